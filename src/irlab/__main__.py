@@ -1,0 +1,5 @@
+import sys
+
+from irlab.cli import main
+
+sys.exit(main())

@@ -1,0 +1,117 @@
+"""A `.cu` file plus the definitions that Python writes for it: how it is compiled, launched and timed."""
+
+import functools
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from irlab.banks import Layout
+from irlab.gpu.device import OLDEST_ARCH, GpuUnavailable, find_device, plain_errors
+
+SOURCES = Path(__file__).with_name("kernels")
+OPTIONS = ("--std=c++17",)
+WARM_UP_RUNS = 5
+TIMED_RUNS = 25
+
+Launch = Callable[..., None]
+
+
+@dataclass(frozen=True)
+class Kernel:
+    label: str
+    file: str
+    entry: str
+    definitions: str = ""
+    arch: int = OLDEST_ARCH  # the oldest GPU that has its instructions
+
+    @property
+    def body(self) -> str:
+        return f"{self.definitions}\n{(SOURCES / self.file).read_text(encoding='utf-8')}"
+
+    @property
+    def source(self) -> str:
+        """Exactly what is compiled."""
+        return f"{(SOURCES / 'ptx.cuh').read_text(encoding='utf-8')}\n{self.body}"
+
+    def compile(self, arch: int) -> bytes:
+        """Machine code for sm_<arch>. This needs no GPU, unlike CuPy's own compile step."""
+        with plain_errors() as cupy:
+            nvrtc = cupy.cuda.nvrtc
+            program = nvrtc.createProgram(self.source, self.file, [], [])
+            try:
+                nvrtc.compileProgram(program, [*OPTIONS, f"-arch=sm_{arch}"])
+                return bytes(nvrtc.getCUBIN(program)) + b"\0"  # CuPy cuts the last byte off, as if it ended a string
+            except nvrtc.NVRTCError as error:
+                raise RuntimeError(f"{self.label}, sm_{arch}: {nvrtc.getProgramLog(program)}") from error
+            finally:
+                nvrtc.destroyProgram(program)
+
+    def launcher(self, grid: tuple[int, ...], threads: int, shared_bytes: int = 0) -> Launch:
+        """A function that starts the kernel with the arguments it is given."""
+        device = find_device()
+        device.require(self.arch, self.label)
+        if shared_bytes > device.shared_bytes_per_block:
+            raise GpuUnavailable(
+                f"The {self.label} needs {shared_bytes} bytes of shared memory and the {device} has "
+                f"{device.shared_bytes_per_block}: use a smaller tile."
+            )
+        raw = _raw_kernel(self)
+        raw.max_dynamic_shared_size_bytes = device.shared_bytes_per_block
+        return lambda *arguments: raw(grid, (threads,), arguments, shared_mem=shared_bytes)
+
+
+@functools.lru_cache(maxsize=64)
+def _raw_kernel(kernel: Kernel) -> Any:
+    with plain_errors() as cupy:
+        return cupy.RawKernel(kernel.source, kernel.entry, options=OPTIONS)
+
+
+def constants(**values: int) -> str:
+    return "".join(f"constexpr unsigned {name} = {int(value)};\n" for name, value in values.items())
+
+
+def layout_definitions(layout: Layout) -> str:
+    """The layout in C++. Kernels find their elements through `tile_offset` alone."""
+    sizes = constants(ROWS=layout.rows, COLUMNS=layout.columns, TILE_ELEMENTS=layout.rows * layout.pitch)
+    signature = "__device__ inline unsigned tile_offset(unsigned row, unsigned col)"
+    return f"{sizes}{signature} {{ return {layout.c_expression()}; }}\n"
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Runs of one kernel whose output was checked first."""
+
+    name: str
+    device: str
+    size: str
+    work: int  # bytes read and written, or floating-point operations
+    unit: str  # of `rate`: GB/s or TFLOP/s
+    runs_ms: list[float]
+    predicted_wavefronts: int | None = None  # for one shared-memory read of the kernel
+
+    @property
+    def milliseconds(self) -> float:
+        return statistics.median(self.runs_ms)
+
+    @property
+    def rate(self) -> float:
+        return self.work / self.milliseconds / {"GB/s": 1e6, "TFLOP/s": 1e9}[self.unit]
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.milliseconds:.3f} ms, {self.rate:.0f} {self.unit}, measured on {self.device}"
+
+
+def time_runs(run: Callable[[], object]) -> list[float]:
+    """Milliseconds of each run after a warm-up. All are queued before any is awaited, so the GPU never idles."""
+    with plain_errors() as cupy:
+        events = [cupy.cuda.Event() for _ in range(TIMED_RUNS + 1)]
+        for _ in range(WARM_UP_RUNS):
+            run()
+        events[0].record()
+        for event in events[1:]:
+            run()
+            event.record()
+        events[-1].synchronize()
+        return [round(cupy.cuda.get_elapsed_time(events[i], events[i + 1]), 5) for i in range(TIMED_RUNS)]

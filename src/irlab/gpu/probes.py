@@ -1,0 +1,172 @@
+"""The wavefront probe: how many cycles one shared-memory instruction really takes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irlab.banks import AccessError, fragment_map, group_size, wavefronts
+from irlab.banks.cost import LANES, WAVEFRONT_BYTES, WIDTHS, WORD_BYTES, Addresses, Ints, checked_addresses
+from irlab.banks.fragments import MATRIX_COUNTS, MATRIX_ROWS
+from irlab.gpu.device import OLDEST_ARCH, WrongResult, find_device, plain_errors
+from irlab.gpu.kernel import Kernel, constants
+
+WARPS = 16  # a lone warp cannot keep shared memory busy
+BURST = 16
+ROUNDS = (128, 640)  # the slope between two lengths leaves out the cost of starting and stopping
+LAUNCHES = 3
+
+MATRIX_OPS = ("ldmatrix", "stmatrix")
+Bytes = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Instruction:
+    op: str
+    bytes_per_lane: int
+    matrices: int = 0
+    transpose: bool = False
+
+    def __str__(self) -> str:
+        if self.matrices:
+            return f"{self.op}.x{self.matrices}{'.trans' * self.transpose}"
+        return f"{self.op} {self.bytes_per_lane} B"
+
+    @property
+    def registers(self) -> int:
+        return self.matrices or max(1, self.bytes_per_lane // WORD_BYTES)
+
+    @property
+    def kernel(self) -> Kernel:
+        definitions = f"#define OP {self.op.upper().replace('.', '_')}\n" + constants(
+            BYTES=self.bytes_per_lane,
+            REGISTERS=self.registers,
+            TRANSPOSE=self.transpose,
+            BURST=BURST,
+            BURST_STEP=WAVEFRONT_BYTES,
+        )
+        arch = {"cp.async": 80, "stmatrix": 90}.get(self.op, OLDEST_ARCH)
+        return Kernel(f"probe of {self}", "probe.cu", "probe", definitions, arch)
+
+    def bytes_touched(self, addresses: Ints) -> Ints:
+        """For each lane, the address of each byte of its registers. Rows of inactive lanes are meaningless."""
+        if not self.matrices:
+            return addresses[:, None] + np.arange(self.bytes_per_lane)
+        source = fragment_map(self.matrices, self.transpose)
+        halves = addresses[source[..., 0]] + 2 * source[..., 1]
+        touched: Ints = (halves[..., None] + np.arange(2)).reshape(LANES, -1)
+        return touched
+
+
+INSTRUCTIONS = [
+    *(Instruction(op, width) for op in ("load", "store", "cp.async") for width in WIDTHS[op]),
+    *(Instruction(op, 16, count, trans) for op in MATRIX_OPS for count in MATRIX_COUNTS for trans in (False, True)),
+]
+
+
+@dataclass(frozen=True)
+class Probe:
+    """One measured access pattern. The raw figures are kept, and everything else is derived from them."""
+
+    name: str
+    device: str
+    instruction: Instruction
+    addresses: list[int | None]
+    issued: list[int]  # warp instructions in the short and in the long run
+    elapsed: list[int]  # the fewest cycles that each took
+
+    @property
+    def cycles(self) -> float:
+        """Measured cycles per warp instruction."""
+        return (self.elapsed[1] - self.elapsed[0]) / (self.issued[1] - self.issued[0])
+
+    @property
+    def predicted(self) -> int:
+        return wavefronts(self.addresses, self.instruction.bytes_per_lane, self.instruction.op)
+
+    @property
+    def group_size(self) -> int:
+        return group_size(self.addresses, self.instruction.bytes_per_lane, self.instruction.op)
+
+    def __str__(self) -> str:
+        bound = "at least " * (self.instruction.op == "cp.async")
+        return (
+            f"{self.instruction}: predicted {bound}{self.predicted} wavefronts, "
+            f"measured {self.cycles:.2f} cycles on {self.device}"
+        )
+
+
+def probe(
+    addresses: Addresses, bytes_per_lane: int, op: str = "load", *, transpose: bool = False, name: str = ""
+) -> Probe:
+    """Measure on the GPU what `irlab.wavefronts` predicts from the same arguments."""
+    lanes = checked_addresses(addresses, bytes_per_lane, op)
+    instruction = _instruction_for(lanes, bytes_per_lane, op, transpose)
+    plan = ProbePlan(instruction, lanes)
+    with plain_errors() as cupy:
+        launch = instruction.kernel.launcher((1,), WARPS * LANES, plan.shared_bytes)
+        before, registers, payload = plan.inputs()
+
+        def cycles_for(rounds: int) -> int:
+            arrays = [cupy.asarray(array) for array in (plan.lanes_as_launched, payload, registers, before)]
+            cycles = cupy.zeros(1, np.int64)
+            launch(*arrays, np.int32(before.size // WORD_BYTES), np.int32(rounds), np.int32(0), cycles)
+            plan.check(before, registers, arrays[3].get(), arrays[2].get(), rounds)
+            return int(cycles.get()[0])
+
+        elapsed = [min(cycles_for(rounds) for _ in range(LAUNCHES)) for rounds in ROUNDS]
+    issued = [WARPS * BURST * rounds for rounds in ROUNDS]
+    given = [address if address >= 0 else None for address in lanes.tolist()]
+    return Probe(name, find_device().name, instruction, given, issued, elapsed)
+
+
+def _instruction_for(lanes: Ints, bytes_per_lane: int, op: str, transpose: bool) -> Instruction:
+    active = np.flatnonzero(lanes >= 0).tolist()
+    if lanes.ndim != 1 or not active:
+        raise AccessError("the probe measures one warp, with at least one active lane")
+    if op not in MATRIX_OPS:
+        if transpose:
+            raise AccessError(f"only ldmatrix and stmatrix can transpose, not {op}")
+        return Instruction(op, bytes_per_lane)
+    if active not in [list(range(MATRIX_ROWS * count)) for count in MATRIX_COUNTS]:
+        raise AccessError(f"{op} takes addresses from exactly lanes 0-7, 0-15 or 0-31")
+    return Instruction(op, bytes_per_lane, len(active) // MATRIX_ROWS, transpose)
+
+
+class ProbePlan:
+    """Random inputs for the probe kernel, and the outputs that they must give."""
+
+    def __init__(self, instruction: Instruction, lanes: Ints) -> None:
+        self.instruction = instruction
+        # Every lane runs a matrix instruction, even one whose address is not used.
+        self.lanes_as_launched = (np.maximum(lanes, 0) if instruction.matrices else lanes).astype(np.int32)
+        self.active = self.lanes_as_launched >= 0
+        self.touched = instruction.bytes_touched(np.maximum(lanes, 0))
+        self.burst = self.touched + WAVEFRONT_BYTES * np.arange(BURST)[:, None, None]
+        self.shared_bytes = (int(self.burst.max()) // WAVEFRONT_BYTES + 1) * WAVEFRONT_BYTES
+        self.random = np.random.default_rng()
+        # What gets stored depends on the bank alone, so it does not matter which lane writes last.
+        self.stored = self.random.integers(256, size=WAVEFRONT_BYTES, dtype=np.uint8)
+
+    def inputs(self) -> tuple[Bytes, NDArray[np.uint32], Bytes]:
+        """Shared memory, every thread's registers, and the source of cp.async."""
+        payload = self.stored[self.touched % WAVEFRONT_BYTES]
+        memory = self.random.integers(256, size=self.shared_bytes, dtype=np.uint8)
+        return memory, np.tile(_as_registers(payload), (WARPS, 1, 1)), payload
+
+    def check(self, memory: Bytes, registers: Any, memory_after: Bytes, registers_after: Any, rounds: int) -> None:
+        memory, registers = memory.copy(), registers.copy()
+        if self.instruction.op in ("load", "ldmatrix"):
+            loaded = _as_registers(memory[self.burst]).sum(axis=0, dtype=np.uint32) * np.uint32(rounds)
+            registers[:, self.active] += loaded[self.active]
+        else:
+            written = self.burst[:, self.active]
+            memory[written] = self.stored[written % WAVEFRONT_BYTES]
+        if not (np.array_equal(memory, memory_after) and np.array_equal(registers, registers_after)):
+            raise WrongResult(f"The probe of {self.instruction} moved the wrong data.")
+
+
+def _as_registers(data: Bytes) -> Any:
+    """Bytes along the last axis as 32-bit registers; one or two bytes are zero-extended."""
+    return np.ascontiguousarray(data).view(f"<u{min(data.shape[-1], WORD_BYTES)}").astype(np.uint32)
