@@ -10,9 +10,9 @@ from irlab.banks import Layout, LayoutError, tile_access
 from irlab.gpu.device import WrongResult, find_device, plain_errors
 from irlab.gpu.kernel import Kernel, Timing, constants, layout_definitions, time_runs
 
-THREADS = 512
+THREADS = 256
 COPY_BYTES_PER_THREAD = 16
-TILE = Layout(64, 64, element_bytes=4)
+TILE = Layout(32, 64, element_bytes=4)
 LAYOUTS = {"shared": TILE, "padded": TILE.padded(1), "swizzled": TILE.swizzled()}
 
 COPY_KERNEL = Kernel("copy", "copy.cu", "copy")
