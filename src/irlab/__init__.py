@@ -1,1 +1,49 @@
+"""See what MLIR and a GPU do with your code, and why.
+
+Each name is imported when it is first used, so `import irlab` loads neither numpy, Jupyter nor CuPy.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from irlab.banks import Layout, wavefronts
+    from irlab.ir import IRError
+    from irlab.ir.syntax.parser import parse_type
+    from irlab.passes import canonicalize, optimize_shared_memory, parse, verify
+    from irlab.rules import CompilerCrash
+
+__all__ = [
+    "CompilerCrash",
+    "IRError",
+    "Layout",
+    "canonicalize",
+    "optimize_shared_memory",
+    "parse",
+    "parse_type",
+    "verify",
+    "wavefronts",
+]
+
+_HOMES = {
+    "CompilerCrash": "rules",
+    "IRError": "ir",
+    "Layout": "banks",
+    "parse_type": "ir.syntax.parser",
+    "wavefronts": "banks",
+}
+_PACKAGES = ("analysis", "banks", "gpu", "ir", "passes", "rules", "views")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return importlib.import_module(f"irlab.{name}")
+    if name in __all__:
+        return getattr(importlib.import_module(f"irlab.{_HOMES.get(name, 'passes')}"), name)
+    raise AttributeError(f"module 'irlab' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_PACKAGES]

@@ -1,4 +1,4 @@
-"""The `irlab` command. Each subcommand is a module with `add_arguments` and `run`."""
+"""The `irlab` command. Each subcommand is a module with `add_arguments`, `run`, and perhaps its own `parse_flags`."""
 
 import argparse
 import importlib
@@ -22,18 +22,15 @@ class CommandError(Exception):
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(prog="irlab", description="See what MLIR and a GPU do with your code, and why.")
-    parser.add_argument("--version", action="version", version=f"irlab {irlab.__version__}")
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name, purpose in COMMANDS.items():
-        subparser = subparsers.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
-        if arguments[:1] == [name]:  # import only the command in use, so that each starts fast
-            command = importlib.import_module(f"irlab.cli.{name.replace('-', '_')}")
-            command.add_arguments(subparser)
-            subparser.set_defaults(run=command.run)
-    options = parser.parse_args(arguments or ["--help"])
+    if not arguments or arguments[0] not in COMMANDS:
+        _overview().parse_args(arguments or ["--help"])  # which prints the help, the version or an error, and exits
+    name, *rest = arguments
+    command = importlib.import_module(f"irlab.cli.{name.replace('-', '_')}")  # only this one, so that each starts fast
+    parser = argparse.ArgumentParser(prog=f"irlab {name}", description=COMMANDS[name], allow_abbrev=False)
+    command.add_arguments(parser)
+    options = getattr(command, "parse_flags", argparse.ArgumentParser.parse_args)(parser, rest)
     try:
-        return int(options.run(options))
+        return int(command.run(options))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again on exit
         return 1
@@ -43,3 +40,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def _overview() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="irlab", description="See what MLIR and a GPU do with your code, and why.")
+    parser.add_argument("--version", action="version", version=f"irlab {irlab.__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, purpose in COMMANDS.items():
+        commands.add_parser(name, help=purpose)
+    return parser

@@ -1,0 +1,89 @@
+"""`irlab opt`: mlir-opt's command line, for the passes that irlab models."""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+from irlab.cli import CommandError
+from irlab.cli.expectations import unmet_expectations
+from irlab.cli.files import read_source
+from irlab.ir import Diagnostic, IRError
+from irlab.ir.source import Source
+from irlab.ir.syntax.parser import Parser
+from irlab.passes.flags import add_pass_flags, parse_flags, passes_and_mode
+from irlab.passes.pipeline import Pass, run_in_place
+from irlab.rules import GUARDS
+from irlab.rules.engine import Mode
+
+__all__ = ["add_arguments", "parse_flags", "run"]
+
+SEPARATOR = "// -----"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", nargs="?", default="-", metavar="FILE", help="MLIR text; - or nothing for standard input"
+    )
+    parser.add_argument("-o", "--o", dest="output", default="-", metavar="FILE", help="write the result there")
+    add_pass_flags(parser)
+    for flag, purpose in (
+        ("explain", "print each rule's guards and outcome, on stderr"),
+        ("list-guards", "print every guard, and where upstream stands on it"),
+        ("split-input-file", f"treat the parts between `{SEPARATOR}` lines as separate files"),
+        ("verify-diagnostics", "check the errors against `// expected-error {{...}}` comments"),
+        ("mlir-print-op-generic", "print every op in the generic form"),
+    ):
+        parser.add_argument(f"--{flag}", f"-{flag}", action="store_true", help=purpose)
+    # irlab always behaves as these ask.
+    for flag in "allow-unregistered-dialect", "mlir-print-local-scope", "mlir-disable-threading", "verify-each":
+        parser.add_argument(f"--{flag}", f"-{flag}", action="store_true", help=argparse.SUPPRESS)
+
+
+def run(options: argparse.Namespace) -> int:
+    if options.list_guards:
+        print("\n".join(f"{name:<26}{guard.upstream:<18}{guard.meaning}" for name, guard in sorted(GUARDS.items())))
+        return 0
+    try:
+        passes, mode = passes_and_mode(options)
+    except ValueError as error:
+        raise CommandError(error) from error
+    output = None if options.output == "-" else Path(options.output)
+    if output and output.exists() and options.file != "-" and output.samefile(options.file):
+        raise CommandError(f"-o would overwrite the input, {output}: choose another name")
+
+    source = read_source(options.file)
+    cuts = re.finditer(rf"(?m)^[ \t]*{SEPARATOR}(?!-).*$", source.text) if options.split_input_file else ()
+    edges = [0, *(edge for cut in cuts for edge in cut.span()), len(source.text)]
+    outcomes = [
+        _process(source, start, end, passes, mode, options) for start, end in zip(edges[::2], edges[1::2], strict=True)
+    ]
+
+    text, passed = f"{SEPARATOR}\n".join(text for text, _ in outcomes), all(ok for _, ok in outcomes)
+    if not output:
+        sys.stdout.buffer.write(text.encode())
+    elif passed:
+        output.write_bytes(text.encode())
+    return 0 if passed else 1
+
+
+def _process(
+    source: Source, start: int, end: int, passes: list[Pass], mode: Mode, options: argparse.Namespace
+) -> tuple[str, bool]:
+    """One part of the file: its output, and whether all went well."""
+    text = ""
+    diagnostics: list[Diagnostic]
+    try:
+        result = run_in_place(Parser(source, start, end).module(), passes, mode)
+        diagnostics = result.diagnostics
+        if options.explain:
+            print(result.explain(), file=sys.stderr)
+        if result.ok:
+            text = result.module.text(generic=options.mlir_print_op_generic)
+    except IRError as error:
+        diagnostics = [error.diagnostic]
+    if options.verify_diagnostics:
+        diagnostics = unmet_expectations(source, start, end, diagnostics)
+    for diagnostic in diagnostics:
+        print(diagnostic, file=sys.stderr)
+    return text, not any(diagnostic.severity == "error" for diagnostic in diagnostics)

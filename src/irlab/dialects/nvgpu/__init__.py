@@ -1,0 +1,1 @@
+"""The nvgpu dialect: NVIDIA's tensor-core and asynchronous-copy instructions."""

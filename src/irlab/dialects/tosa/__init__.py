@@ -1,0 +1,1 @@
+"""TOSA, the dialect of tensor operators in which machine-learning models arrive."""

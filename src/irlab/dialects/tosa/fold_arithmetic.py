@@ -1,0 +1,132 @@
+"""Folds of add, sub, intdiv, reciprocal, abs and negate. Identities come first, then arithmetic on splats."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from irlab.dialects.tosa import conditions as need
+from irlab.dialects.tosa.conditions import describe, is_always, is_float, is_negative_zero, is_splat_of, producer
+from irlab.ir import DenseElements, FloatType, Op, ShapedType, Value
+from irlab.rules import Guard, Rule, as_dense, divide_toward_zero, fold, splat
+from irlab.rules.primitives import splat_of_bits
+
+
+def compute(type: ShapedType, operation: Callable[..., Any], *operands: DenseElements) -> DenseElements:
+    """A splat of the operation's result: wrapped around for integers, rounded once for floats."""
+    if isinstance(type.element_type, FloatType):
+        return splat_of_bits(type, type.element_type.format.compute(operation, *(operand.bits for operand in operands)))
+    return splat(type, operation(*(operand.value for operand in operands)))
+
+
+def keeps_zero_sign(x: Value, adds_positive_zero: bool) -> Guard:
+    is_exact = not is_float(x) or not adds_positive_zero or is_always(x, lambda value: not is_negative_zero(value))
+    return Guard("exact-plus-zero", is_exact, f"-0.0 + 0.0 is 0.0, so {x} must not be -0.0")
+
+
+def _drop_zero(op: Op, x: Value, zero: Value) -> Rule:
+    yield need.all_ranked(x, zero, op.result)
+    yield Guard("is-zero", is_splat_of(zero, 0), describe(zero))
+    yield need.type_unchanged(op, x)
+    yield need.keeps_broadcast(x, zero)
+    yield keeps_zero_sign(x, is_negative_zero(zero.constant.value) == (op.name == "tosa.sub"))
+    return x
+
+
+@fold("tosa.add", "tosa.sub")
+def plus_zero(op: Op) -> Rule:
+    """x + 0 and x - 0 are x."""
+    return _drop_zero(op, op["a"], op["b"])
+
+
+@fold("tosa.add")
+def zero_plus(op: Op) -> Rule:
+    """0 + x is x."""
+    return _drop_zero(op, op["b"], op["a"])
+
+
+@fold("tosa.add", "tosa.sub")
+def add_splats(op: Op) -> Rule:
+    """c1 + c2 and c1 - c2 become a constant."""
+    a, b = op.operands
+    yield need.all_ranked(a, b, op.result)
+    yield need.plain_elements(a)
+    yield need.both_splat(a, b)
+    yield need.static_result(op)
+    return compute(
+        op.type, operator.add if op.name == "tosa.add" else operator.sub, as_dense(a.constant), as_dense(b.constant)
+    )
+
+
+def _divisible(op: Op) -> Rule:
+    a, b = op.operands
+    yield need.all_ranked(a, b, op.result)
+    yield Guard("same-operand-types", a.type == b.type, f"the operands are {a.type} and {b.type}")
+
+
+@fold("tosa.intdiv")
+def divide_zero(op: Op) -> Rule:
+    """0 / x is 0."""
+    yield from _divisible(op)
+    yield Guard("is-zero", is_splat_of(op["a"], 0), describe(op["a"]))
+    return as_dense(op["a"].constant)
+
+
+@fold("tosa.intdiv")
+def divide_by_one(op: Op) -> Rule:
+    """x / 1 is x."""
+    yield from _divisible(op)
+    yield Guard("is-one", is_splat_of(op["b"], 1), describe(op["b"]))
+    return op["a"]
+
+
+@fold("tosa.intdiv")
+def divide_splats(op: Op) -> Rule:
+    """c1 / c2 becomes a constant."""
+    yield from _divisible(op)
+    yield need.both_splat(*op.operands)
+    lhs, rhs = map(as_dense, op.constants)
+    yield Guard("nonzero-divisor", rhs.value != 0, f"the divisor is {rhs.value}")
+    yield need.static_result(op)
+    return splat(op.type, divide_toward_zero(lhs.value, rhs.value))
+
+
+def reciprocal_bits(element: FloatType, bits: int) -> int:
+    value = element.decode(bits)
+    if value == 0:
+        return element.encode(-float("inf") if is_negative_zero(value) else float("inf"))
+    return element.format.compute(lambda x: 1 / x, bits)
+
+
+@fold("tosa.reciprocal")
+def reciprocal_of_splat(op: Op) -> Rule:
+    """1 / c becomes a constant."""
+    (input,) = op.operands
+    yield need.splat_input(input)
+    yield Guard("float-elements", is_float(input), f"the elements are {input.type.element_type}")
+    yield need.static_result(op)
+    return splat_of_bits(op.type, reciprocal_bits(op.type.element_type, as_dense(input.constant).bits))
+
+
+@fold("tosa.abs")
+def abs_twice(op: Op) -> Rule:
+    """abs(abs x) is abs x."""
+    yield need.produced_by(op["input"], "tosa.abs")
+    return op["input"]
+
+
+@fold("tosa.negate")
+def negate_twice(op: Op) -> Rule:
+    """negate(negate x) is x."""
+    yield need.produced_by(op["input"], "tosa.negate")
+    inner = producer(op["input"])
+    for point in *op.operands[1:], *inner.operands[1:]:
+        yield need.constant_input(point)
+        yield need.dense_constant(point)
+        yield Guard("is-zero", as_dense(point.constant).value == 0, f"the zero point {describe(point)}")
+    x = inner["input"]
+    element = x.type.element_type
+    never_saturates = is_float(x) or is_always(x, lambda value: element.bounds[0] <= -value <= element.bounds[1])
+    yield Guard(
+        "negate-is-exact", never_saturates, f"an integer negate saturates, so {x} must not be the lowest {element}"
+    )
+    return x

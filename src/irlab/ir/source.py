@@ -1,0 +1,84 @@
+"""Places in a text, and messages about them."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+
+EXCERPT_WIDTH = 160
+MESSAGE_WIDTH = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    text: str
+    name: str = "<input>"
+
+    @classmethod
+    def of(cls, text: str, name: str = "<input>") -> "Source":
+        """The same source whichever line endings or byte-order mark an editor saved it with."""
+        return cls(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), name)
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(newline.end() for newline in re.finditer("\n", self.text))]
+
+    def __repr__(self) -> str:
+        return f"Source({self.name})"
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    source: Source
+    offset: int
+
+    @property
+    def line(self) -> int:
+        return bisect_right(self.source.line_starts, self.offset)
+
+    @property
+    def column(self) -> int:
+        return self.offset - self.source.line_starts[self.line - 1] + 1
+
+    def __str__(self) -> str:
+        return f"{self.source.name}:{self.line}:{self.column}"
+
+    def excerpt(self) -> str:
+        """The source line, or the near part of a very long one, with a caret underneath."""
+        before = min(self.column - 1, EXCERPT_WIDTH)
+        line = self.source.text[self.offset - before : self.offset + EXCERPT_WIDTH].partition("\n")[0]
+        return "{}\n{}^".format(line, re.sub(r"[^\t]", " ", line[:before]))
+
+
+NOWHERE = Location(Source("", "<generated>"), 0)
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    severity: str  # "error" or "remark"
+    location: Location
+    message: str
+
+    def __str__(self) -> str:
+        headline = f"{self.location}: {self.severity}: {shorten(self.message, MESSAGE_WIDTH)}"
+        return f"{headline}\n{self.location.excerpt()}" if self.location.source.text else headline
+
+
+class IRError(ValueError):
+    """Text that is not valid IR, and where."""
+
+    def __init__(self, location: Location, message: str) -> None:
+        super().__init__(location, message)
+        self.diagnostic = Diagnostic("error", location, message)
+
+    def __str__(self) -> str:
+        return str(self.diagnostic)
+
+    def _render_traceback_(self) -> list[str]:
+        """In a notebook, show the mistake in the IR and not the parser's call stack."""
+        return str(self).splitlines()
+
+
+def shorten(text: object, width: int = 60) -> str:
+    text = str(text)
+    return text if len(text) <= width else f"{text[: width * 2 // 3]} ... {text[-(width // 3) :]}"

@@ -1,0 +1,1 @@
+"""MLIR as text: reading it and writing it."""

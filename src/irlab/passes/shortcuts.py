@@ -1,0 +1,34 @@
+"""One function for each thing that people ask of irlab's compiler."""
+
+from collections.abc import Iterable, Sequence
+
+from irlab.ir import Module
+from irlab.passes.pipeline import raise_first_error, run
+from irlab.rules import Result, RuleDefinition
+
+Guards = str | Iterable[str]
+
+
+def verify(
+    program: Module | str, without: Guards = (), like: str | None = None, *, rules: Sequence[RuleDefinition] = ()
+) -> Result:
+    """Check a program. `.ok` gives the verdict, `.errors` the messages and `.steps` every guard."""
+    return run(program, "", without, like, rules=rules)
+
+
+def canonicalize(
+    program: Module | str, without: Guards = (), like: str | None = None, *, rules: Sequence[RuleDefinition] = ()
+) -> Result:
+    """Apply TOSA's folds to a copy of the program. Has `.module` and `.steps`; invalid input raises IRError."""
+    return _of_valid_input(run(program, "canonicalize", without, like, rules=rules))
+
+
+def optimize_shared_memory(program: Module | str, without: Guards = (), like: str | None = None) -> Result:
+    """Apply MLIR's shared-memory swizzle to a copy of the program. Invalid input raises IRError."""
+    return _of_valid_input(run(program, "nvgpu-optimize-shared-memory", without, like))
+
+
+def _of_valid_input(result: Result) -> Result:
+    if not result.crash:
+        raise_first_error(result)
+    return result

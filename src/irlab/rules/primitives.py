@@ -1,0 +1,85 @@
+"""The building blocks of a rule. Like MLIR's own, each trusts its caller, and fails if a guard is missing."""
+
+from typing import Any
+
+from irlab.ir import Attribute, DenseElements, FloatType, IntegerType, ShapedType, Type
+from irlab.ir.source import shorten
+from irlab.ir.types import Number, ScalarType
+from irlab.rules.trace import CompilerCrash
+
+SEGFAULT = "follows a null pointer, and dies with SIGSEGV"
+
+
+def is_splat(constant: Attribute | None) -> bool:
+    """Is it a dense constant whose elements are all the same?"""
+    return isinstance(constant, DenseElements) and constant.is_splat
+
+
+def splat(type: ShapedType, value: Number) -> DenseElements:
+    """A constant of this type with one repeated value. An integer wraps around, and a float is rounded."""
+    return splat_of_bits(type, _scalar(type).encode(value))
+
+
+def splat_of_bits(type: ShapedType, bits: int) -> DenseElements:
+    return require_static(DenseElements.from_bits(type, [bits % 2 ** _scalar(type).width]))
+
+
+def require_static(constant: DenseElements) -> DenseElements:
+    if not constant.type.has_static_shape:
+        written = (
+            f"dense<{constant.literal}> : {constant.type}" if constant.is_splat else f"a constant of {constant.type}"
+        )
+        raise CompilerCrash(
+            f"a constant must have a static shape, and {constant.type} has none",
+            f"writes {written} without a word, and cannot read that back",
+            carries_on_with=constant if constant.is_splat else None,
+        )
+    return constant
+
+
+def _scalar(type: ShapedType) -> ScalarType:
+    if not isinstance(type.element_type, ScalarType):
+        raise CompilerCrash(f"a dense constant cannot hold {type.element_type}", "misreads the type, and may die")
+    return type.element_type
+
+
+def as_dense(constant: Attribute | None) -> DenseElements:
+    """C++'s `cast<DenseElementsAttr>`: a promise that the constant is dense, not a question."""
+    if constant is None:
+        raise CompilerCrash("an operand that is not a constant was read as one", SEGFAULT)
+    if not isinstance(constant, DenseElements):
+        raise CompilerCrash(
+            f"{shorten(constant)} was cast to a dense constant, which it is not",
+            "looks for elements that are not there: it dies, or takes stray bytes for them and folds wrongly",
+        )
+    return constant
+
+
+def shape_of(type: ShapedType) -> list[int]:
+    if not type.has_rank:
+        raise CompilerCrash(f"{type} was asked for its shape, but is unranked", SEGFAULT)
+    return type.shape
+
+
+def dim_size(type: ShapedType, dim: int) -> int:
+    shape = shape_of(type)
+    if not 0 <= dim < len(shape):
+        raise CompilerCrash(
+            f"shape[{dim}] of {type} was read, but its rank is {len(shape)}",
+            "reads whatever lies past the end of the shape, and goes on with that",
+        )
+    return shape[dim]
+
+
+def bit_width(type: Type) -> int:
+    if not isinstance(type, IntegerType | FloatType):
+        raise CompilerCrash(f"{type} was asked for its bit width, but only integers and floats have one", SEGFAULT)
+    return type.width
+
+
+def divide_toward_zero(dividend: Any, divisor: Any) -> int:
+    """Integer division as C++ does it: -7 / 2 is -3, where Python's // gives -4."""
+    if divisor == 0:
+        raise CompilerCrash(f"{dividend} was divided by zero", "dies with SIGFPE")
+    quotient: int = abs(dividend) // abs(divisor)
+    return quotient if (dividend < 0) == (divisor < 0) else -quotient

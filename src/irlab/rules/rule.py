@@ -1,0 +1,93 @@
+"""What a rule is: a generator that yields its guards and returns its action.
+
+    @fold("tosa.abs")
+    def abs_twice(op: Op) -> Rule:
+        '''abs(abs x) is abs x.'''
+        inner = op.operands[0].made_by("tosa.abs")
+        yield Guard("producer", inner is not None, "the input comes from another abs")
+        return inner.result
+
+The rule is stopped at the first guard that does not hold, so the code after a `yield` may rely on it.
+"""
+
+from collections.abc import Callable, Generator, Iterable
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+from irlab.ir import Op
+
+
+@dataclass(slots=True)
+class Guard:
+    """One condition of a rule. `detail` says what was found; `error` is a verifier's message if it fails."""
+
+    name: str
+    holds: Any
+    detail: str = ""
+    error: str = ""
+    ignored: bool = False  # it failed, but was turned off
+
+    def __post_init__(self) -> None:
+        self.holds = bool(self.holds)
+
+
+Rule = Generator[Guard, None, Any]
+RuleFunction = Callable[[Op], Rule]
+
+
+@dataclass(frozen=True, eq=False)
+class RuleDefinition:
+    kind: str  # "fold", "verifier" or "pass"
+    op_names: tuple[str, ...]
+    function: RuleFunction
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def summary(self) -> str:
+        return (self.function.__doc__ or "").strip().partition("\n")[0]
+
+    def __call__(self, op: Op) -> Rule:
+        return self.function(op)
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.name} of {', '.join(self.op_names)}>"
+
+
+def fold(*op_names: str) -> Callable[[RuleFunction], RuleDefinition]:
+    """A rule that returns what replaces the op: a constant, a value that exists, or a new Op.
+
+    Defining one changes nothing by itself. Pass it to `irlab.canonicalize(..., rules=[...])`.
+    """
+    return lambda function: RuleDefinition("fold", op_names, function)
+
+
+def verifier(*op_names: str) -> Callable[[RuleFunction], RuleDefinition]:
+    """A rule that has no action. A guard that fails with an `error` rejects the op; one without ends the checks."""
+    return lambda function: RuleDefinition("verifier", op_names, function)
+
+
+def check(op: Op, name: str, holds: Any, message: str) -> Guard:
+    """A verifier's guard whose message starts with the op's name, as most of MLIR's do."""
+    return Guard(name, holds, error=f"'{op.name}' op {message}")
+
+
+def rules_in(*modules: ModuleType) -> list[RuleDefinition]:
+    """The rules that these modules define, in the order of their text. The first that applies wins."""
+    return [
+        rule
+        for module in modules
+        for rule in vars(module).values()
+        if isinstance(rule, RuleDefinition) and rule.function.__module__ == module.__name__
+    ]
+
+
+def by_op(rules: Iterable[RuleDefinition]) -> dict[str, list[RuleDefinition]]:
+    table: dict[str, list[RuleDefinition]] = {}
+    for rule in rules:
+        for name in rule.op_names:
+            table.setdefault(name, []).append(rule)
+    return table
