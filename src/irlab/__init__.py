@@ -47,3 +47,10 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return [*__all__, *_PACKAGES]
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext irlab` calls this, and gets the `%%mlir` cell magic."""
+    from irlab.views.magic import mlir
+
+    shell.register_magic_function(mlir, "cell", "mlir")

@@ -150,11 +150,14 @@ define(
 )
 
 
-def index_op(name: str, lhs: Value, rhs: Value | int, result_name: str = "") -> Value:
-    """`arith.<name>` on indices, not yet inserted. A number becomes a constant."""
-    if isinstance(rhs, int):
-        constant = Op("arith.constant", [], [INDEX], {"value": IntegerAttr.of(rhs, INDEX)}).result
-        constant.name, rhs = f"c{rhs}", constant
+def index_constant(value: int) -> Value:
+    result = Op("arith.constant", [], [INDEX], {"value": IntegerAttr.of(value, INDEX)}).result
+    result.name = f"c{value}"
+    return result
+
+
+def index_op(name: str, lhs: Value, rhs: Value, result_name: str) -> Value:
+    """`arith.<name>` on indices, not yet inserted."""
     result = Op(f"arith.{name}", [lhs, rhs], [INDEX]).result
     result.name = result_name
     return result

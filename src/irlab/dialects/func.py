@@ -32,7 +32,8 @@ def read_signature(parser: Parser, draft: Draft) -> list[Argument]:
             parser.expect(":")
         return entry()
 
-    inputs, results = parser.listed("(", argument, ")"), []
+    inputs = parser.listed("(", argument, ")")
+    results: list[tuple[Type, Attribute]] = []
     if parser.accept("->"):
         results = parser.listed("(", entry, ")") if parser.at("(") else [(parser.type(), DictAttr({}))]
     if names and len(names) != len(inputs):

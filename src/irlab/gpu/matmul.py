@@ -36,12 +36,15 @@ def is_close(product: Any, reference: Any) -> bool:
 def time_matmuls(
     m: int = 4096, n: int = 4096, k: int = 4096, layouts: Mapping[str, Layout] | None = None
 ) -> list[Timing]:
-    """Check, then time an (m x k) by (k x n) product: through cuBLAS, and through each layout."""
+    """Check, then time an (m x k) by (k x n) product through cuBLAS and each layout. Timings name the size that ran."""
     layouts = layouts or LAYOUTS
+    if min(m, n, k) < 1:
+        raise ValueError(f"a product needs sizes of at least 1, not {m} x {n} x {k}")
     for layout in layouts.values():
-        matmul_kernel(layout)
-        if min(m, n, k) < 1 or m % layout.rows or n % layout.rows or k % layout.columns:
-            raise ValueError(f"m and n must be positive multiples of {layout.rows}, and k of {layout.columns}")
+        matmul_kernel(layout)  # refuses a bad layout, whether or not there is a GPU
+    # Sizes are rounded up to whole tiles, for cuBLAS too.
+    rows, columns = (max(getattr(layout, side) for layout in layouts.values()) for side in ("rows", "columns"))
+    m, n, k = m + -m % rows, n + -n % rows, k + -k % columns
     device = find_device()
     device.require(ARCH, "the tensor-core matmul")
     largest = max(layouts.values(), key=lambda layout: layout.size_bytes)
@@ -50,7 +53,7 @@ def time_matmuls(
     with plain_errors() as cupy:
         product = cupy.empty((m, n), np.float16)
         random = np.random.default_rng()
-        a, b = (cupy.asarray(random.standard_normal((rows, k), np.float32).astype(np.float16)) for rows in (m, n))
+        a, b = (cupy.asarray(random.standard_normal((size, k), np.float32).astype(np.float16)) for size in (m, n))
         reference = a.astype(np.float64) @ b.astype(np.float64).T
 
         def timed(name: str, run: Callable[[], object], predicted: int | None = None) -> Timing:

@@ -63,7 +63,7 @@ class FloatFormat:
         """The bits of the nearest value, ties to even."""
         negative = math.copysign(1, value) < 0 if isinstance(value, float) else value < 0
         sign = self._sign_bit * negative
-        magnitude = self._round(abs(value)) if is_finite(value) else self._sign_bit
+        magnitude = self._round(-value if negative else value) if is_finite(value) else self._sign_bit
         if self.specials is Specials.NAN_FOR_MINUS_ZERO:
             return self._sign_bit if magnitude > self.largest else magnitude and sign | magnitude
         if magnitude <= self.largest or self.specials is Specials.NONE:
@@ -89,7 +89,7 @@ class FloatFormat:
         for bits, value in zip(operands, values, strict=True):
             if value != value:
                 return self.quieted(bits)
-        if all(map(is_finite, values)) and (exact := operation(*map(Fraction, values))):
+        if all(map(is_finite, values)) and (exact := operation(*(Fraction(value) for value in values))):
             return self.encode(exact)
         # Zeros and infinities: only the signs matter, and Python's floats know those rules.
         special = operation(*(value if isinstance(value, float) else (-1.0, 1.0)[value > 0] for value in values))
@@ -129,9 +129,9 @@ class ScaleFormat(FloatFormat):
         return math.nan if bits == 255 else math.ldexp(1, bits - self.bias)
 
     def encode(self, value: Real) -> int:
-        if not abs(value) < 2**128:
+        if not -(2**128) < value < 2**128:
             return 255
-        significand, exponent = math.frexp(abs(value))
+        significand, exponent = math.frexp(math.fabs(value))
         return max(0, exponent - (significand < 0.75) + self.bias) if value else 0
 
 

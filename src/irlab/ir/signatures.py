@@ -1,6 +1,7 @@
 """Holding an op to its signature: the checks that MLIR generates from an op's definition, in its words."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from irlab.ir.attributes import DenseArrayAttr
 from irlab.ir.constraints import ATTRIBUTES, TYPES, derivation
@@ -67,7 +68,7 @@ def blocks_fault(op: Op, *argument_types: Sequence[Type] | None) -> str | None:
     return None
 
 
-def types_of(values: Iterable[Value]) -> list[Type]:
+def types_of(values: Iterable[Value]) -> list[Any]:
     return [value.type for value in values]
 
 

@@ -7,7 +7,7 @@ if every access is rewritten, and if the new order really is a permutation of th
 import math
 from dataclasses import dataclass
 
-from irlab.dialects.arith import index_op
+from irlab.dialects.arith import index_constant, index_op
 from irlab.dialects.nvgpu.verifiers import has_bit_width
 from irlab.ir import DYNAMIC, Op, Value, VectorType
 from irlab.ir.ops import insert_with_inputs
@@ -57,11 +57,16 @@ class XorSwizzle:
         row_bits = -1 if rows == DYNAMIC else 2 ** max(rows - 1, 0).bit_length() - 1
         return self.flip(row_bits) < columns & -columns
 
-    def build(self, row: Value, column: Value) -> Value:
-        flip = index_op("andi", row, self.mask, "phase")
-        if self.shift or not self.phase_log2:
-            flip = index_op("shli" if self.shift >= 0 else "shrui", flip, abs(self.shift), "flip")
-        return index_op("xori", column, flip, "swizzled")
+    def insert(self, before: Op, row: Value, column: Value) -> Value:
+        """Insert the ops that compute the new column, and return it."""
+        flip = index_op("andi", row, index_constant(self.mask), "phase")
+        if self.shift:
+            flip = index_op("shli" if self.shift > 0 else "shrui", flip, index_constant(abs(self.shift)), "flip")
+        elif not self.phase_log2:
+            insert_with_inputs(index_constant(0), before)  # MLIR folds a shift by 0 away, and leaves the 0 behind
+        swizzled = index_op("xori", column, flip, "swizzled")
+        insert_with_inputs(swizzled, before)
+        return swizzled
 
     def __str__(self) -> str:
         shifted = f"((row & {self.mask}) {'<<' if self.shift > 0 else '>>'} {abs(self.shift)})"
@@ -118,7 +123,7 @@ def swizzle_rule(subviews: list[Op]) -> RuleDefinition:
         yield Guard(
             "wide-rows",
             rows_per_line < LANES_PER_GROUP,
-            f"{rows_per_line} rows fit across the banks; 8 or more need no swizzle",
+            f"fewer than 8 rows may fit across the banks; here it is {rows_per_line}",
         )
 
         users = sorted(buffer.users, key=lambda user: user.location.offset)
@@ -131,7 +136,7 @@ def swizzle_rule(subviews: list[Op]) -> RuleDefinition:
                 not unknown,
                 _first(unknown, f"is not a {' or '.join(known)} with a row and a column", "the pass can rewrite each"),
             )
-        yield Guard("read-and-written", reads and writes, f"it has {len(reads)} reads and {len(writes)} writes")
+        yield Guard("read-and-written", reads and writes, f"reads: {len(reads)}, writes: {len(writes)}")
 
         swizzle, accesses = XorSwizzle.of(columns, bits), reads + writes
         yield Guard(
@@ -180,12 +185,11 @@ def optimize_shared_memory(root: Op, context: Context) -> None:
     allocs = [op for op in root.walk() if op.name == "memref.alloc" and op.type.is_shared]
     for position, alloc in enumerate(allocs):
         step, plan = run_rule(
-            rule, alloc, context.mode, lambda plan: f"rewrites {len(plan[1])} accesses with col = {plan[0]}"
+            rule, alloc, context.mode, lambda plan: f"rewrites {len(plan[1])} accesses to use {plan[0]}"
         )
         context.record([step])
         if step.outcome == APPLIED:
-            for access in plan[1]:
-                _rewrite(access, plan[0], context)
+            _rewrite(plan[1], plan[0], context)
         elif step.outcome == CRASHED:
             return
         elif step.stopped_by and not step.departure:
@@ -200,16 +204,15 @@ def optimize_shared_memory(root: Op, context: Context) -> None:
             return
 
 
-def _rewrite(access: Op, swizzle: XorSwizzle, context: Context) -> None:
-    assert access.definition
-    if access.name.startswith("vector.") and _misalignment(access) is None:
-        context.remark(
-            access, "the column of this vector is unknown; the swizzle takes it to be a multiple of the vector's length"
-        )
-    indices, rank = access.definition.span(access, "indices"), access["memref"].type.rank
-    if indices.stop - indices.start < rank:
-        return  # only LLVM 22 lets such an ldmatrix through, and then leaves it as it is
-    operands, at = list(access.operands), indices.start + rank - 1
-    operands[at] = swizzle.build(operands[at - 1], operands[at])
-    insert_with_inputs(operands[at], access)
-    access.set_operands(operands)
+def _rewrite(accesses: list[Op], swizzle: XorSwizzle, context: Context) -> None:
+    previous: list[Value] = []
+    for access in reversed(accesses):
+        assert access.definition
+        if access.name.startswith("vector.") and _misalignment(access) is None:
+            context.remark(access, "this vector's column is unknown; the swizzle assumes a multiple of its length")
+        span, last = access.definition.span(access, "indices"), access["memref"].type.rank - 1
+        given = access.operands[span]
+        # LLVM 22 lets an ldmatrix with too few indices through, and past their end finds those of the access before.
+        indices = previous = given + previous[len(given) :]
+        indices[last] = swizzle.insert(access, indices[last - 1], indices[last])
+        access.set_operands([*access.operands[: span.start], *indices[: len(given)], *access.operands[span.stop :]])

@@ -71,7 +71,7 @@ class Driver:
         return removed or rewrites > 0
 
     def _rewrite(self, op: Op) -> bool:
-        tried = []
+        tried: list[Step] = []
         for rule in self.rules.get(op.name, ()):
             step, replacement = run_rule(rule, op, self.mode, _describe, self._with_replacement_checked(rule, op))
             if isinstance(step, CompilerCrash):

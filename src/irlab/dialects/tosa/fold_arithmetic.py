@@ -85,8 +85,8 @@ def divide_splats(op: Op) -> Rule:
     yield from _divisible(op)
     yield need.both_splat(*op.operands)
     lhs, rhs = map(as_dense, op.constants)
-    yield Guard("nonzero-divisor", rhs.value != 0, f"the divisor is {rhs.value}")
     yield need.static_result(op)
+    yield Guard("nonzero-divisor", rhs.value != 0, f"the divisor is {rhs.value}")
     return splat(op.type, divide_toward_zero(lhs.value, rhs.value))
 
 

@@ -1,7 +1,5 @@
 """What TOSA's constants and elementwise ops must satisfy, in MLIR's order and words."""
 
-from functools import reduce
-
 from irlab.dialects.tosa.ops import shape_rank, storage_type
 from irlab.ir import (
     DYNAMIC,
@@ -10,7 +8,6 @@ from irlab.ir import (
     IntegerType,
     Op,
     TensorType,
-    Type,
     Value,
     broadcast_shapes,
     compatible_shapes,
@@ -38,8 +35,8 @@ TAKE_SHAPES = [
 ]
 
 
-def same_element_types(op: Op, input: Type, output: Type) -> Guard:
-    a, b = input.element_type, output.element_type  # type: ignore[attr-defined]
+def same_element_types(op: Op, input: TensorType, output: TensorType) -> Guard:
+    a, b = input.element_type, output.element_type
     is_foreign = any(isinstance(e, OpaqueType) and e.name != "!quant.uniform" for e in (a, b))
     return check(
         op,
@@ -49,20 +46,15 @@ def same_element_types(op: Op, input: Type, output: Type) -> Guard:
     )
 
 
-def is_dense_or_unknown(operand: Value) -> Guard:
-    """Before a constant's elements are read. It has no error, so a verifier just stops looking."""
-    constant = operand.constant
-    return Guard(
-        "dense-constant",
-        constant is None or isinstance(constant, DenseElements),
-        f"the elements of {operand} must be at hand",
-    )
+def is_dense(op: Op, operand: Value) -> Guard:
+    message = f"needs the value of {operand}, so that must be a dense constant"
+    return check(op, "dense-constant", isinstance(operand.constant, DenseElements), message)
 
 
-def zero_points(op: Op, *pairs: tuple[str, Type, Value]) -> Rule:
+def zero_points(op: Op, *pairs: tuple[str, TensorType, Value]) -> Rule:
     """For each (name, tensor, its zero point): only 8-bit integers may have one that is not 0."""
     for name, tensor, point in pairs:
-        a, b = storage_type(tensor.element_type), storage_type(point.type.element_type)  # type: ignore[attr-defined]
+        a, b = storage_type(tensor.element_type), storage_type(point.type.element_type)
         yield check(
             op,
             "same-element-type",
@@ -71,7 +63,7 @@ def zero_points(op: Op, *pairs: tuple[str, Type, Value]) -> Rule:
         )
     for name, _, point in pairs:
         if point.constant is not None:
-            yield is_dense_or_unknown(point)
+            yield is_dense(op, point)
             element, is_zero = point.type.element_type, as_dense(point.constant).value == 0
             is_8_bit = isinstance(element, IntegerType) and element.width == 8
             yield check(
@@ -139,8 +131,11 @@ def verify_broadcast(op: Op) -> Rule:
     shapes = [type.shape for type in types_of(op.operands) if type.has_rank]
     if not shapes:
         return
-    combined = reduce(lambda a, b: None if a is None else broadcast_shapes(a, b), shapes, [])  # type: ignore[arg-type,return-value]
-    yield check(op, "broadcastable", combined is not None, "operands don't have broadcast-compatible shapes")
+    combined: list[int] = []
+    for shape in shapes:
+        wider = broadcast_shapes(combined, shape)
+        yield check(op, "broadcastable", wider is not None, "operands don't have broadcast-compatible shapes")
+        combined = wider or []
     if op.type.has_rank:
         ending = op.type.shape[max(0, op.type.rank - len(combined)) :]
         fits = len(ending) == len(combined) and all(map(compatible_sizes, ending, combined))
@@ -186,7 +181,7 @@ def verify_mul_elements(op: Op) -> Rule:
         op, "same-element-type", a == b == result, "requires the same element type for all operands and results"
     )
     if (shift := op["shift"]).constant is not None:
-        yield is_dense_or_unknown(shift)
+        yield is_dense(op, shift)
         yield check(op, "no-float-shift", as_dense(shift.constant).value == 0, "require shift to be 0 for float type")
 
 

@@ -149,7 +149,7 @@ class Scanner:
         start = self.position
         if not self.at(opener):
             self.fail(f"expected '{opener}'")
-        waiting = []
+        waiting: list[str] = []
         for token in _BRACKET.finditer(self.text, start, self.end):
             if token[0] in _CLOSER:
                 if not (token[0] == "<" and len(waiting) > 1 and self.text.startswith("<=", token.start())):

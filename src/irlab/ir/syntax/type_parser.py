@@ -124,7 +124,7 @@ class TypeParser(Scanner, ABC):
 
     def _vector(self) -> VectorType:
         dims: list[int] = []
-        scalable = set()
+        scalable: set[int] = set()
         while True:
             is_scalable, size = self.accept("["), self._size()
             if size is None and not is_scalable:

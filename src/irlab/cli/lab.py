@@ -1,0 +1,77 @@
+"""`irlab lab`: put the lessons in a working folder and open JupyterLab on the first."""
+
+import argparse
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from irlab.assets import LESSONS
+from irlab.gpu.device import LAB_WITH_CUPY, has_cupy, has_nvidia_driver
+
+# JupyterLab would otherwise ask to fetch news, and look for updates and extensions.
+CONFIG = Path(__file__).with_name("jupyter_config")
+OFFLINE = (
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        default=Path("irlab-lessons"),
+        metavar="DIR",
+        help="where your copies live (irlab-lessons)",
+    )
+    parser.add_argument("--port", type=int, help="the port on localhost to listen on")
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    parser.epilog = "Any other --option=value goes to JupyterLab."
+
+
+def parse_flags(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> argparse.Namespace:
+    options, others = parser.parse_known_args(arguments)
+    options.for_jupyter = others
+    return options
+
+
+def copy_lessons(folder: Path) -> list[str]:
+    """Add the lessons that the folder lacks, and return their names. A file that is there is never touched."""
+    folder.mkdir(parents=True, exist_ok=True)
+    missing = [lesson for lesson in sorted(LESSONS.glob("*.ipynb")) if not os.path.lexists(folder / lesson.name)]
+    for lesson in missing:
+        with (folder / lesson.name).open("xb") as copy:
+            copy.write(lesson.read_bytes())
+    return [lesson.name for lesson in missing]
+
+
+def jupyter_arguments(options: argparse.Namespace) -> list[str]:
+    first = min(LESSONS.glob("*.ipynb")).name
+    arguments = [
+        f"--ServerApp.root_dir={options.folder.resolve()}",
+        f"--LabApp.default_url=/lab/tree/{first}",
+        "--ServerApp.ip=127.0.0.1",
+        *OFFLINE,
+    ]
+    arguments += ["--no-browser"] * options.no_browser + [f"--port={options.port}"] * (options.port is not None)
+    arguments += ["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0)  # as in most containers
+    return [*dict.fromkeys([*arguments, *options.for_jupyter])]
+
+
+def run(options: argparse.Namespace) -> int:
+    added = copy_lessons(options.folder)
+    print(
+        f"Your lessons are in {options.folder.resolve()} ({len(added)} added; what was there is untouched).", flush=True
+    )
+    if has_nvidia_driver() and not has_cupy():
+        print(f"This machine has an NVIDIA driver. To run real kernels, start with `{LAB_WITH_CUPY}`.", flush=True)
+
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(
+        filter(None, [os.environ.get("JUPYTER_CONFIG_PATH"), str(CONFIG)])
+    )
+    from jupyterlab.labapp import LabApp  # slow to import, so after the message
+
+    LabApp.launch_instance(jupyter_arguments(options))  # type: ignore[no-untyped-call]
+    return 0

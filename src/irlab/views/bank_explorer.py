@@ -1,0 +1,134 @@
+"""The bank explorer: a tile, a warp's access to it, and the queues that form at the banks."""
+
+
+import ipywidgets
+
+from irlab import gpu
+from irlab.banks import Layout, TileAccess, tile_access
+from irlab.banks.accesses import PATTERNS
+from irlab.banks.cost import WIDTHS
+from irlab.views.bank_picture import bank_figure
+from irlab.views.bank_scene import panel
+from irlab.views.explorer import Explorer, Scene, menu, row, slider
+from irlab.views.picture import Picture
+
+ELEMENT_BYTES = {"i8": 1, "f16": 2, "f32": 4, "f64": 8}
+SWIZZLES = {"none": "none", "XOR": "xor", "MLIR's": "mlir"}
+RIVALS = {
+    "nothing": "none",
+    "row-major": "row-major",
+    "padded": "padded",
+    "XOR swizzle": "xor",
+    "MLIR's swizzle": "mlir",
+}
+LONGEST_SIDE = 128
+MOST_PADDING = 32
+LONGEST_STRIDE = 64
+
+
+class BankExplorer(Explorer):
+    """Watch one warp's access being served, wavefront by wavefront.
+
+    `access` is row, column, strided, broadcast or ldmatrix. `width` is the bytes per lane, or None for one element.
+    `swizzle` is None, "xor" (fitted to the width) or "mlir". `compare` is a second layout, shown whenever it differs
+    from yours: None, "row-major", "padded", "xor" or "mlir".
+    """
+
+    def __init__(
+        self,
+        rows: int = 32,
+        columns: int = 32,
+        element: str = "f32",
+        access: str = "column",
+        *,
+        width: int | None = None,
+        stride: int = 2,
+        op: str = "load",
+        padding: int = 0,
+        swizzle: str | None = None,
+        compare: str | None = "row-major",
+    ) -> None:
+        controls = {
+            "rows": slider("rows", rows, 1, LONGEST_SIDE),
+            "columns": slider("columns", columns, 1, LONGEST_SIDE),
+            "element": menu("element", element, list(ELEMENT_BYTES)),
+            "access": menu("access", access, PATTERNS),
+            "width": menu(
+                "width",
+                width or 0,
+                {"one element": 0} | {f"{size} byte{'s' * (size > 1)}": size for size in WIDTHS["load"]},
+            ),
+            "stride": slider("stride", stride, 0, LONGEST_STRIDE),
+            "padding": slider("padding", padding, 0, MOST_PADDING),
+            "swizzle": menu("swizzle", swizzle or "none", SWIZZLES),
+            "compare": menu("compare to", compare or "none", RIVALS),
+            "op": menu("direction", op, ["load", "store"]),
+        }
+        self.measure_button = ipywidgets.Button(
+            description="Measure on my GPU", layout={"width": "auto", "flex": "none"}
+        )
+        self.measure_button.on_click(self.measure)
+        self.measurement = ipywidgets.Label(layout={"height": "auto"}).add_class("irlab-wrapping")
+        lines = "rows columns", "element access width op", "stride padding", "swizzle compare"
+        above = [row(*(controls[name] for name in line.split())) for line in lines]
+        super().__init__("banks", controls, above, [ipywidgets.HBox([self.measure_button, self.measurement])])
+        self.refresh()
+
+    @property
+    def access(self) -> TileAccess:
+        """The access that the controls describe. Its `.layout` is what the GPU kernels take."""
+        return self._access_to(self._laid_out(self["padding"], self["swizzle"]))
+
+    @property
+    def _bytes_per_lane(self) -> int:
+        return 16 if self["access"] == "ldmatrix" else int(self["width"] or ELEMENT_BYTES[self["element"]])
+
+    def _laid_out(self, padding: int, swizzle: str) -> Layout:
+        layout = Layout(self["rows"], self["columns"], ELEMENT_BYTES[self["element"]], padding)
+        if swizzle == "xor":
+            return layout.swizzled(self._bytes_per_lane)
+        return layout.swizzled_like_mlir() if swizzle == "mlir" else layout
+
+    def _access_to(self, layout: Layout) -> TileAccess:
+        return tile_access(layout, self["access"], self._bytes_per_lane, stride=self["stride"], op=self["op"])
+
+    def _rival(self) -> Layout:
+        one_access = max(self._bytes_per_lane, 4) // ELEMENT_BYTES[self["element"]]
+        return self._laid_out(one_access * (self["compare"] == "padded"), self["compare"])
+
+    def make_scene(self) -> Scene:
+        self.measurement.value = ""  # it was of another access
+        self.controls["stride"].disabled = self["access"] != "strided"
+        self.controls["width"].disabled = self["access"] == "ldmatrix"
+        access = self.access
+        panels, note = [panel(access)], ""
+        try:
+            if self["compare"] != "none" and (rival := self._rival()) != access.layout:
+                panels.append(panel(self._access_to(rival)))
+        except ValueError as reason:
+            note = f"No comparison: {reason}."
+        what = f"{self['rows']} x {self['columns']} {self['element']}, {self['access']} {access.op}"
+        lines = [
+            f"{what}, {access.bytes_per_lane} bytes per lane",
+            *(f"{p['name']}: {p['words']}" for p in panels),
+            note,
+        ]
+        return {"panels": panels, "note": note, "summary": "\n".join(filter(None, lines))}
+
+    def make_picture(self, scene: Scene) -> Picture:
+        return Picture(bank_figure(scene["panels"]), self.summary)
+
+    def measure(self, _button: object = None) -> None:
+        """Run the access on the GPU, and put the result beside the button."""
+        self.measurement.value = "Measuring..."
+        try:
+            access = self.access
+            measured = gpu.probe(access.addresses, access.bytes_per_lane, access.op)
+        except (gpu.GpuUnavailable, gpu.WrongResult, ValueError) as reason:
+            self.measurement.value = str(reason)
+            return
+        groups = 32 // measured.group_size
+        floor = f" Even an idle lane group takes a cycle, and there are {groups}." * (
+            measured.predicted < groups and not measured.instruction.matrices
+        )
+        self.measurement.value = f"{measured}.{floor}"

@@ -1,0 +1,105 @@
+"""The widgets as a newcomer meets them: `irlab lab`, real JupyterLab, real Chromium."""
+
+import re
+import urllib.error
+import urllib.request
+
+import needs
+import pytest
+from lab import close, run_all, running_lab
+from playwright.sync_api import expect
+
+expect.set_options(timeout=30_000)
+
+ORANGE, GREEN, BLUE, YELLOW = (255, 179, 102), (180, 231, 195), (158, 203, 255), (255, 233, 77)
+SPREAD = """(canvas, colour) => {
+  const {data, width} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  const xs = new Set(), ys = new Set();
+  for (let i = 0; i < data.length; i += 4)
+    if (colour.every((value, k) => data[i + k] === value)) xs.add((i / 4) % width), ys.add(Math.floor(i / 4 / width));
+  return [xs.size, ys.size];
+}"""
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    with running_lab(tmp_path_factory.mktemp("lab"), needs.program("chromium", "chromium")) as lab:
+        yield lab
+        assert lab.problems == []
+
+
+def spread(canvas, colour):
+    """Over how many pixel columns and rows the canvas shows this colour."""
+    return canvas.evaluate(SPREAD, list(colour))
+
+
+def test_the_tour_opens_first_runs_and_cures_a_conflict(lab):
+    page = run_all(lab.open())
+    expect(page.locator(".irlab[data-painted]")).to_have_count(2)
+    expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
+    explorer = page.locator(".irlab-explorer").first
+    cost, status, queues = (explorer.locator(part).first for part in (".cost", ".status", ".queues canvas"))
+
+    expect(cost).to_contain_text("32 wavefronts")
+    wide, tall = spread(queues, ORANGE)
+    assert tall > 20 * wide > 0  # one long queue
+
+    explorer.get_by_role("button", name="Step").click()
+    expect(status).to_have_text("Wavefront 1 of 32 serves lane 0; 31 still waiting.")
+    assert spread(queues, YELLOW)[0] > 0
+    explorer.get_by_role("button", name="Play").click()
+    expect(status).to_have_text("Done after 32 wavefronts.")
+    assert spread(queues, ORANGE) == [0, 0] and spread(queues, GREEN) == [wide, tall]
+
+    columns = explorer.get_by_role("slider", name="columns")
+    columns.press("ArrowRight")
+    expect(cost).to_contain_text("1 wavefront, the fewest possible")
+    wide, tall = spread(queues, BLUE)
+    assert wide > 20 * tall > 0  # one lane at every bank
+    columns.press("ArrowLeft")
+    expect(cost).to_contain_text("32 wavefronts")
+
+    explorer.get_by_label("swizzle").select_option(label="XOR")
+    expect(explorer.locator(".cost")).to_contain_text(["swizzled 1 wavefront", "row-major 32 wavefronts"])
+    unlinked = queues.evaluate("canvas => canvas.toDataURL()")
+    explorer.locator(".tile canvas").first.hover(position={"x": 28, "y": 20})
+    expect(explorer.locator(".pointer").first).to_have_text("Row 0, column 0 is in bank 0, for lane 0 in wavefront 1.")
+    assert queues.evaluate("canvas => canvas.toDataURL()") != unlinked
+
+    explorer.get_by_label("width").select_option(label="2 bytes")
+    expect(explorer.get_by_role("alert")).to_contain_text("cannot move 2 bytes")
+    close(page)
+
+
+def test_guards_switch_shapes_change_and_pasted_markup_stays_text(lab):
+    markup = "<img src=x onerror='window.hacked=1'><script>window.hacked=1</script>"
+    program = f'func.func @f() attributes {{a = "{markup}"}} {{\n  %m = memref.alloc() : memref<0xf32, 3>\n  return\n}}'
+    shapes = "from irlab.views import ShapeExplorer\nShapeExplorer('tensor<3x4xf32>')"
+    page = lab.open_cells("mine.ipynb", "%load_ext irlab", f"%%mlir --nvgpu-optimize-shared-memory\n{program}", shapes)
+    rules, shape = page.locator(".irlab-explorer").nth(0), page.locator(".irlab-explorer").nth(1)
+
+    rules.locator("[data-guard=row-size-known]").uncheck()
+    expect(rules.locator(".message.error")).to_contain_text("SIGFPE")
+    rules.locator(".off [data-guard=row-size-known]").click()
+    expect(rules.locator(".verdict")).to_have_text("The IR stays as it is.")
+    rules.get_by_label("run").select_option(label="canonicalize")
+    expect(rules.locator(".diff .removed")).to_contain_text("memref.alloc")
+    expect(rules.locator(".diff")).to_contain_text(markup)
+    rules.locator("textarea").fill(markup)
+    expect(rules.get_by_role("alert")).to_contain_text(markup)
+
+    expect(shape.locator(".certain")).to_have_count(12)
+    shape.get_by_role("slider", name="dimension 1").press("ArrowRight")
+    expect(shape.locator(".certain")).to_have_count(15)
+    shape.get_by_label("dynamic (?)").first.check()
+    expect(shape.get_by_role("row", name="has_static_shape")).to_have_text(re.compile("False"))
+    shape.get_by_label("layout").fill(f'"{markup}"')
+    expect(shape.locator(".type")).to_contain_text(markup)
+    assert page.evaluate("window.hacked") is None
+    close(page)
+
+
+def test_the_server_is_local_and_wants_its_token(lab):
+    assert lab.server["url"].startswith("http://127.0.0.1:") and lab.server["token"]
+    with pytest.raises(urllib.error.HTTPError, match="403"):
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{lab.server['url']}api/contents")

@@ -1,0 +1,40 @@
+import sys
+import types
+
+import pytest
+
+from irlab.assets import LESSONS
+from irlab.cli import lab
+
+
+@pytest.fixture
+def launches(monkeypatch):
+    """JupyterLab's arguments. tests/browser starts the real one."""
+    seen = []
+    monkeypatch.setitem(
+        sys.modules,
+        "jupyterlab.labapp",
+        types.SimpleNamespace(LabApp=types.SimpleNamespace(launch_instance=seen.append)),
+    )
+    monkeypatch.setenv("JUPYTER_CONFIG_PATH", "")
+    return seen
+
+
+def test_adds_what_is_missing_and_keeps_a_learners_work(irlab_cli, tmp_path, launches):
+    (tmp_path / "00_tour.ipynb").write_text("mine")
+    assert irlab_cli("lab", tmp_path).returncode == 0
+    assert (tmp_path / "00_tour.ipynb").read_text() == "mine"
+    assert {path.name for path in tmp_path.iterdir()} == {path.name for path in LESSONS.glob("*.ipynb")}
+    assert "--ServerApp.ip=127.0.0.1" in launches[0] and not any("token" in argument for argument in launches[0])
+
+
+@pytest.mark.parametrize(("driver", "cupy"), [(True, False), (True, True), (False, False)])
+def test_points_to_cupy_when_there_is_a_driver_without_it(irlab_cli, tmp_path, launches, monkeypatch, driver, cupy):
+    monkeypatch.setattr(lab, "has_nvidia_driver", lambda: driver)
+    monkeypatch.setattr(lab, "has_cupy", lambda: cupy)
+    assert ("--extra cuda13" in irlab_cli("lab", tmp_path).stdout) == (driver and not cupy)
+
+
+def test_a_file_in_the_folders_place_is_an_error(irlab_cli, tmp_path, launches):
+    (tmp_path / "taken").write_text("mine")
+    assert "taken: File exists" in irlab_cli("lab", tmp_path / "taken").stderr and not launches

@@ -1,0 +1,34 @@
+import io
+import sys
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from irlab import gpu
+from irlab.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and (reason := gpu.why_unavailable()):
+        pytest.skip(reason)
+
+
+@pytest.fixture
+def irlab_cli(monkeypatch, capsys):
+    """Runs the command in this process, which is ten times faster than starting one."""
+
+    def run(*arguments, stdin=""):
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as end:
+            status = end.code
+        stdout, stderr = capsys.readouterr()
+        return SimpleNamespace(returncode=status, stdout=stdout, stderr=stderr)
+
+    return run

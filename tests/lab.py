@@ -1,0 +1,84 @@
+"""A real `irlab lab`, and a real browser that looks at it."""
+
+import contextlib
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+
+import nbformat
+
+CHROMIUM_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+    "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1",
+]
+KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+
+
+class Lab:
+    def __init__(self, home, browser, server):
+        self.folder, self.browser, self.server = home / "my lessons", browser, server
+        self.problems = []
+
+    def open(self, path="", width=1400):
+        """With no path, whatever a newcomer is shown first."""
+        page = self.browser.new_page(viewport={"width": width, "height": 1200})
+        page.set_default_timeout(90_000)
+        page.on("pageerror", lambda error: self.problems.append(str(error)))
+        local = (self.server["url"], "data:", "blob:")
+        page.on("request", lambda request: request.url.startswith(local) or self.problems.append(request.url))
+        page.goto(f"{self.server['url']}{path and f'lab/tree/{path}'}?token={self.server['token']}{path and '&reset'}")
+        page.wait_for_function(f"{KERNEL}?.status === 'idle'")
+        return page
+
+    def open_cells(self, name, *sources):
+        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        cells = [nbformat.v4.new_code_cell(source) for source in sources]
+        nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), self.folder / name)
+        return run_all(self.open(name))
+
+
+def run_all(page):
+    page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+    page.wait_for_function(f"{KERNEL}.status === 'idle'")
+    page.wait_for_selector(".irlab[data-painted]")
+    return page
+
+
+def close(page):
+    page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
+    page.close()
+
+
+@contextlib.contextmanager
+def running_lab(home, chromium):
+    from playwright.sync_api import sync_playwright
+
+    settings = home / "config/lab/user-settings/@jupyterlab/notebook-extension/tracker.jupyterlab-settings"
+    settings.parent.mkdir(parents=True)
+    settings.write_text('{"windowingMode": "none"}')  # keeps cells that are out of sight in the page
+    private = {f"JUPYTER_{kind}_DIR": str(home / kind.lower()) for kind in ("CONFIG", "DATA", "RUNTIME")}
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "irlab", "lab", home / "my lessons", "--no-browser", f"--port={port}"]
+    with (home / "log").open("w") as log:
+        process = subprocess.Popen(
+            [*command, "--LabApp.expose_app_in_browser=True"], env=os.environ | private, stdout=log, stderr=log
+        )
+    try:
+        deadline = time.monotonic() + 90
+        while "is running at" not in (home / "log").read_text():
+            assert process.poll() is None and time.monotonic() < deadline, (home / "log").read_text()
+            time.sleep(0.2)
+        server = json.loads(next((home / "runtime").glob("jpserver-*.json")).read_text())
+        with sync_playwright() as playwright:
+            yield Lab(home, playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS), server)
+    finally:
+        process.terminate()
+        process.wait(30)

@@ -1,0 +1,96 @@
+import base64
+import json
+import random
+
+import ipywidgets
+import pytest
+from IPython.core.error import UsageError
+
+from irlab import gpu
+from irlab.views import BankExplorer, RuleExplorer, ShapeExplorer
+from irlab.views.magic import mlir
+
+DIVIDE = """func.func @f() -> tensor<?xi32> {
+  %a = "tosa.const"() <{values = dense<6> : tensor<4xi32>}> : () -> tensor<4xi32>
+  %c = tosa.intdiv %a, %a : (tensor<4xi32>, tensor<4xi32>) -> tensor<?xi32>
+  return %c : tensor<?xi32>
+}"""
+TEXTS = [
+    "",
+    "f16",
+    "3",
+    "strided<[1]>",
+    "$^$ 東京 >",
+    DIVIDE,
+    DIVIDE[:90],
+    DIVIDE.replace("?", "4"),
+    DIVIDE.replace("?", "5"),
+]
+
+
+def random_value(control, draw):
+    if isinstance(control, ipywidgets.IntSlider):
+        return draw.choice([control.min, control.max, 8, 16, draw.randint(control.min, control.max)])
+    if isinstance(control, ipywidgets.Dropdown):
+        option = draw.choice(control.options)
+        return option[1] if isinstance(option, tuple) else option
+    return not control.value if isinstance(control, ipywidgets.Checkbox) else draw.choice(TEXTS)
+
+
+@pytest.mark.parametrize(
+    "make", [BankExplorer, ShapeExplorer, lambda: RuleExplorer(DIVIDE)], ids=["banks", "shapes", "rules"]
+)
+def test_no_setting_raises_and_each_has_a_picture_and_words(make):
+    explorer, draw, refused = make(), random.Random(0), []
+    for turn in range(600):
+        control = draw.choice(list(explorer.controls.values()))
+        control.value = random_value(control, draw)
+        refused.append("error" in json.loads(json.dumps(explorer.drawing.scene)))
+        if turn % 75 == 0:
+            bundle = explorer._repr_mimebundle_()
+            assert (
+                base64.b64decode(bundle["image/png"]).startswith(b"\x89PNG")
+                and bundle["text/plain"] == explorer.summary
+            )
+    assert any(refused) and not all(refused)
+
+
+def test_the_bank_explorer_compares_two_layouts_in_words():
+    explorer = BankExplorer(swizzle="xor")
+    assert explorer.summary.splitlines()[1:] == [
+        "swizzled: 1 wavefront, the fewest possible. No conflict.",
+        "row-major: 32 wavefronts, where 1 would do. The conflict is 32-way: bank 0 is asked for 32 different words.",
+    ]
+    explorer["width"], explorer["padding"] = 16, 1
+    assert "lane 1" in explorer.drawing.scene["error"] and "misaligned" in explorer.summary
+
+
+def test_the_measure_button_measures_or_says_why_not_and_never_shows_a_stale_figure():
+    explorer = BankExplorer()
+    explorer.measure_button.click()
+    assert (gpu.why_unavailable() or "predicted 32 wavefronts, measured 3") in explorer.measurement.value
+    explorer["padding"] = 1
+    assert explorer.measurement.value == ""
+
+
+def test_the_shape_explorer_spells_its_controls():
+    explorer = ShapeExplorer("memref<4x100xf16, 3>")
+    explorer["dynamic1"], explorer["size0"] = True, 0
+    assert str(explorer.type) == "memref<0x?xf16, 3>" and "strides = [?, 1]" in explorer.summary
+    explorer["kind"] = "vector"
+    assert explorer.summary.startswith("MLIR rejects vector<0x?xf16>: vector types must have positive")
+
+
+def test_a_switch_in_the_rule_explorer_turns_its_guard_off():
+    explorer = RuleExplorer(DIVIDE)
+    assert "stopped by static-result" in explorer.summary
+    explorer.drawing.switched_off = ["static-result"]
+    assert explorer.summary.startswith("The compiler crashes.") and explorer.result.crash
+
+
+def test_the_cell_magic_takes_the_flags_of_irlab_opt():
+    assert mlir("-canonicalize --without=static-result", DIVIDE).result.crash
+    assert mlir("--pass-pipeline='builtin.module(func.func(canonicalize))' --like=llvm-22", DIVIDE).result.crash
+    assert mlir("", DIVIDE).summary.startswith("The IR is valid.")
+    with pytest.raises(UsageError, match="does not model"):
+        mlir("--cse", DIVIDE)
