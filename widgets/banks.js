@@ -4,7 +4,7 @@ const BANKS = 32;
 const MARGIN = { left: 24, top: 16 };
 const LARGEST_CELL = 26;
 const SMALLEST_WITH_NUMBER = 9;
-const TALLEST_TILE = 460;
+const TALLEST = 480;
 const HINT = "Point at an element, a bank or a lane.";
 
 function lanesText(lanes) {
@@ -12,19 +12,21 @@ function lanesText(lanes) {
   return `lane${lanes.length > 1 ? "s" : ""} ${[...lanes].sort((a, b) => a - b).join(", ")}`;
 }
 
-/** A canvas of square cells that is sharp on any screen and takes its colours from the CSS. */
+/** A canvas of cells that is sharp on any screen and takes its colours from the CSS. */
 class Grid {
   constructor(label, onHover) {
     this.canvas = html("canvas", { role: "img", ariaLabel: label });
     this.canvas.onpointermove = ({ offsetX, offsetY }) =>
-      onHover(Math.floor((offsetY - MARGIN.top) / this.size), Math.floor((offsetX - MARGIN.left) / this.size));
+      onHover(Math.floor((offsetY - MARGIN.top) / this.tall), Math.floor((offsetX - MARGIN.left) / this.wide));
     this.canvas.onpointerleave = () => onHover(-1, -1);
   }
 
-  start(rows, columns, tallest = Infinity) {
+  /** Cells are square, unless that would make them too low for a number. */
+  start(rows, columns) {
     const room = this.canvas.parentElement.clientWidth - MARGIN.left - 2;
-    this.size = Math.max(1, Math.min(LARGEST_CELL, room / columns, tallest / rows));
-    const [width, height] = [MARGIN.left + columns * this.size + 2, MARGIN.top + rows * this.size + 2];
+    this.wide = Math.max(1, Math.min(LARGEST_CELL, room / columns));
+    this.tall = Math.min(Math.max(this.wide, 12), TALLEST / rows);
+    const [width, height] = [MARGIN.left + columns * this.wide + 2, MARGIN.top + rows * this.tall + 2];
     Object.assign(this.canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
     Object.assign(this.canvas.style, { width: `${width}px`, height: `${height}px` });
     const style = getComputedStyle(this.canvas);
@@ -34,40 +36,42 @@ class Grid {
     this.pen.scale(devicePixelRatio, devicePixelRatio);
     this.pen.translate(MARGIN.left, MARGIN.top);
     Object.assign(this.pen, { textAlign: "center", textBaseline: "middle" });
-    this.pen.font = `${Math.max(7, Math.min(12, this.size * 0.68))}px sans-serif`;
+    this.pen.font = `${Math.max(7, Math.min(12, this.tall * 0.68))}px sans-serif`;
   }
 
   fill(row, column, width, colour, height = 1) {
-    const gap = this.size > 5 ? 1 : 0;
+    const gap = (length) => (length > 5 ? length - 1 : length);
     this.pen.fillStyle = this.colours[colour];
-    this.pen.fillRect(column * this.size, row * this.size, width * this.size - gap, height * this.size - gap);
+    this.pen.fillRect(column * this.wide, row * this.tall, gap(width * this.wide), gap(height * this.tall));
   }
 
   outline(row, column, width, height = 1) {
-    Object.assign(this.pen, { strokeStyle: this.colours.ink, lineWidth: this.size > 5 ? 1.5 : 0.7 });
-    this.pen.strokeRect(column * this.size, row * this.size, width * this.size - 1, height * this.size - 1);
+    Object.assign(this.pen, { strokeStyle: this.colours.ink, lineWidth: Math.min(this.wide, this.tall) > 5 ? 1.5 : 0.7 });
+    this.pen.strokeRect(column * this.wide, row * this.tall, width * this.wide - 1, height * this.tall - 1);
+  }
+
+  fits(width) {
+    return Math.min(width * this.wide, this.tall) >= SMALLEST_WITH_NUMBER;
   }
 
   write(row, column, width, text, colour) {
-    if (this.size < SMALLEST_WITH_NUMBER) return;
+    if (!this.fits(width)) return;
     this.pen.fillStyle = this.colours[colour];
-    this.pen.fillText(text, (column + width / 2) * this.size - 0.5, (row + 0.5) * this.size, width * this.size - 1);
+    this.pen.fillText(text, (column + width / 2) * this.wide - 0.5, (row + 0.5) * this.tall, width * this.wide - 1);
   }
 
-  /** A number in the margin, beside a row or above a column. */
+  /** A label in the margin, beside a row or above a column. */
   tick(text, { row, column }) {
     this.pen.save();
     Object.assign(this.pen, { fillStyle: this.colours.muted, font: "10px sans-serif" });
-    if (row === undefined) this.pen.fillText(text, (column + 0.5) * this.size, -MARGIN.top / 2);
-    else this.pen.fillText(text, -MARGIN.left / 2, (row + 0.5) * this.size);
+    if (row === undefined) this.pen.fillText(text, (column + 0.5) * this.wide, -MARGIN.top / 2);
+    else this.pen.fillText(text, -MARGIN.left / 2, (row + 0.5) * this.tall);
     this.pen.restore();
   }
-
-  /** How many cells apart the margin's numbers can stand. */
-  get tickStep() {
-    return 2 ** Math.max(0, Math.ceil(Math.log2(22 / this.size)));
-  }
 }
+
+/** How many cells of this size must lie between two labels. */
+const tickStep = (size) => 2 ** Math.max(0, Math.ceil(Math.log2(22 / size)));
 
 /** One layout: its tile on the left, its queues on the right. */
 class Panel {
@@ -82,6 +86,7 @@ class Panel {
       "section.panel",
       {},
       html("p.cost", {}, cost, " ", data.words),
+      html("p.formula.muted", {}, "Element [row, col] is stored at ", html("code", {}, data.formula)),
       html("div.lines", {}, this.pointer, this.status),
       html(
         "div.pictures",
@@ -143,9 +148,9 @@ class Panel {
   }
 
   drawTile() {
-    const { rows, columns, padding, banks, requests, elements_per_lane: width } = this.data;
+    const { rows, columns, padding, banks, requests, elements_per_lane: width, elements_per_word: wordWidth } = this.data;
     const grid = this.tile;
-    grid.start(rows, columns + padding, TALLEST_TILE);
+    grid.start(rows, columns + padding);
     grid.pen.globalAlpha = 0.35;
     grid.fill(0, 0, columns, "line", rows);
     grid.pen.globalAlpha = 1;
@@ -154,20 +159,26 @@ class Panel {
       for (const [row, column] of request.cells) {
         grid.fill(row, column, width, this.colourOf(request));
         if (request.wavefront === this.player.step) grid.outline(row, column, width);
+        if (!grid.fits(wordWidth)) grid.write(row, column, width, request.bank, "on-fill");
         for (let i = 0; i < width; i++) shaded.add(row * columns + column + i);
       }
     }
     banks.forEach((bank, at) => {
       const [row, column] = [Math.floor(at / columns), at % columns];
-      grid.write(row, column, 1, bank, shaded.has(at) ? "on-fill" : "muted");
+      if (column === 0 || banks[at - 1] !== bank || grid.fits(1)) {
+        // Small elements that share a word share its number.
+        let run = 1;
+        while (!grid.fits(1) && column + run < columns && banks[at + run] === bank) run++;
+        grid.write(row, column, run, bank, shaded.has(at) ? "on-fill" : "muted");
+      }
       if (bank === this.hovered?.bank && !this.hovered.request) grid.outline(row, column, 1);
     });
     for (const [row, column] of this.hovered?.request?.cells ?? []) grid.outline(row, column, width);
     for (let row = 0; row < rows; row++) {
       for (let column = columns; column < columns + padding; column++) grid.write(row, column, 1, "·", "muted");
-      if (row % grid.tickStep === 0) grid.tick(row, { row });
+      if (row % tickStep(grid.tall) === 0) grid.tick(row, { row });
     }
-    for (let column = 0; column < columns; column += grid.tickStep) grid.tick(column, { column });
+    for (let column = 0; column < columns; column += tickStep(grid.wide)) grid.tick(column, { column });
   }
 
   drawQueues() {
@@ -182,7 +193,7 @@ class Panel {
       if (request.wavefront === this.player.step || request === this.hovered?.request) grid.outline(row, request.bank, width);
     }
     for (let wavefront = Math.ceil(this.served) + 1; wavefront <= wavefronts; wavefront++) {
-      if (grid.size >= 11 || wavefront % 2) grid.tick(wavefront, { row: wavefront - this.served });
+      grid.tick(wavefront, { row: wavefront - this.served });
     }
     // The banks come last, so that a lane which is served slides in underneath.
     for (let bank = 0; bank < BANKS; bank++) {

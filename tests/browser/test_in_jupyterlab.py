@@ -60,7 +60,7 @@ def test_the_tour_opens_first_runs_and_cures_a_conflict(lab):
     expect(cost).to_contain_text("32 wavefronts")
 
     explorer.get_by_label("swizzle").select_option(label="XOR")
-    expect(explorer.locator(".cost")).to_contain_text(["swizzled 1 wavefront", "row-major 32 wavefronts"])
+    expect(explorer.locator(".cost")).to_contain_text(["XOR swizzle 1 wavefront", "row-major 32 wavefronts"])
     unlinked = queues.evaluate("canvas => canvas.toDataURL()")
     explorer.locator(".tile canvas").first.hover(position={"x": 28, "y": 20})
     expect(explorer.locator(".pointer").first).to_have_text("Row 0, column 0 is in bank 0, for lane 0 in wavefront 1.")

@@ -43,6 +43,6 @@ def test_the_probes_accesses_survive_at_full_width(instruction, tmp_path):
             [nvdisasm, "-c", tmp_path / "probe.cubin"], capture_output=True, text=True, check=True
         ).stdout
         _, timed, _ = listing.split("SR_CLOCKLO")
-        loop = re.search(r"(?s)(\.L_x_\d+):(.*)BRA `\(\1\)", timed)[2]
+        loop = re.sub(r".*@!PT .*", "", timed)  # @!PT marks an instruction that never runs
         accesses = [re.sub(r"\.U\b|\.LTC128B", "", name) for name in re.findall(r"\b(?:LDS|STS|LDGSTS)[\w.]*", loop)]
         assert accesses == [opcode(instruction)] * BURST, f"sm_{arch}"

@@ -58,7 +58,7 @@ def test_no_setting_raises_and_each_has_a_picture_and_words(make):
 def test_the_bank_explorer_compares_two_layouts_in_words():
     explorer = BankExplorer(swizzle="xor")
     assert explorer.summary.splitlines()[1:] == [
-        "swizzled: 1 wavefront, the fewest possible. No conflict.",
+        "XOR swizzle: 1 wavefront, the fewest possible. No conflict.",
         "row-major: 32 wavefronts, where 1 would do. The conflict is 32-way: bank 0 is asked for 32 different words.",
     ]
     explorer["width"], explorer["padding"] = 16, 1

@@ -92,7 +92,7 @@ def _write_bound(printer: Printer, op: Op, side: str, keyword: str) -> str:
 
 
 def read_for(parser: Parser, draft: Draft) -> None:
-    counter = parser.use()
+    counter = parser.bare_argument()
     parser.expect("=")
     _read_bound(parser, draft, "lower", "max")
     parser.expect("to")

@@ -54,7 +54,7 @@ def loop_fault(op: Op, counters: Sequence[Value] | int) -> str | None:
 
 
 def read_for(parser: Parser, draft: Draft) -> None:
-    counter = parser.use()
+    counter = parser.bare_argument()
     read_format(parser, draft, "= %lower to %upper step %step")
     carried = read_carried(parser, draft)
     draft.types["lower"] = [parser.type() if parser.accept(":") else INDEX]
@@ -72,7 +72,7 @@ PARALLEL_BOUNDS = "= (%lower) to (%upper) step (%step) <?init (%inits)?> arrow()
 
 
 def read_parallel(parser: Parser, draft: Draft) -> None:
-    counters = parser.listed("(", parser.use, ")")
+    counters = parser.listed("(", parser.bare_argument, ")")
     read_format(parser, draft, PARALLEL_BOUNDS)
     draft.types["inits"] = draft.types[ALL_RESULTS]
     read_region(parser, draft, [(counter, INDEX) for counter in counters])
@@ -93,7 +93,7 @@ def _from_zero_by_one(rank: int) -> dict[str, DenseArrayAttr]:
 
 
 def read_forall(parser: Parser, draft: Draft) -> None:
-    counters = parser.listed("(", parser.use, ")")
+    counters = parser.listed("(", parser.bare_argument, ")")
     draft.attributes |= _from_zero_by_one(len(counters))
     read_format(parser, draft, FORALL_BOUNDS if parser.at("=") else FORALL_UPPER)
     carried = read_carried(parser, draft, "shared_outs")

@@ -19,7 +19,19 @@ from irlab.ir.attributes import (
     spell_name,
 )
 from irlab.ir.shaped import MemRefType, ShapedType, TensorType, VectorType
-from irlab.ir.types import I1, I32, I64, INDEX, Attribute, FloatType, FunctionType, Type, WholeNumberType, commas
+from irlab.ir.types import (
+    I1,
+    I32,
+    I64,
+    INDEX,
+    Attribute,
+    FloatType,
+    FunctionType,
+    OpaqueType,
+    Type,
+    WholeNumberType,
+    commas,
+)
 
 if TYPE_CHECKING:
     from irlab.ir.syntax.attribute_parser import AttributeParser
@@ -30,10 +42,15 @@ class TypeConstraint:
     summary: str
     accepts: Callable[[Any], bool]
     only: Type | None = None  # when just one type will do, the syntax need not spell it
+    name: str = ""  # of a dialect type, which an op's syntax may leave out: `<...>` for `!nvgpu.mbarrier.group<...>`
 
 
 def exactly(type: Type, summary: str = "") -> TypeConstraint:
     return TypeConstraint(summary or str(type), lambda other: other == type, type)
+
+
+def named(name: str) -> TypeConstraint:
+    return TypeConstraint(name, lambda type: isinstance(type, OpaqueType) and type.name == name, name=name)
 
 
 def element_of(type: Type) -> Type:

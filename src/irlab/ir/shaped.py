@@ -113,7 +113,8 @@ class ShapedType(Type):
 
     def spell(self) -> str:
         sizes = ["*"] if self.dims is None else self._spell_sizes()
-        extras = (spell_without_i64(part) for part in self.parts()[1:] if isinstance(part, Attribute))
+        spell_extra = spell_without_i64 if self.kind == "memref" else str
+        extras = (spell_extra(part) for part in self.parts()[1:] if isinstance(part, Attribute))
         return f"{self.kind}<{commas(['x'.join([*sizes, self.element_type.text]), *extras])}>"
 
     def _spell_sizes(self) -> list[str]:
@@ -171,6 +172,8 @@ class TensorType(ShapedType):
         super().__post_init__()
         if not isinstance(self.element_type, ScalarType | ComplexType | VectorType | OpaqueType):
             raise InvalidType("invalid tensor element type")
+        if isinstance(self.encoding, StridedLayout):
+            raise InvalidType("a tensor has no layout: only a memref takes strides")
         if self.encoding and not self.has_rank:
             raise InvalidType("cannot apply encoding to unranked tensor")
 

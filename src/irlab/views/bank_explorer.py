@@ -1,6 +1,5 @@
 """The bank explorer: a tile, a warp's access to it, and the queues that form at the banks."""
 
-
 import ipywidgets
 
 from irlab import gpu
@@ -21,6 +20,7 @@ RIVALS = {
     "XOR swizzle": "xor",
     "MLIR's swizzle": "mlir",
 }
+SWIZZLE_NAMES = "XOR swizzle", "MLIR's swizzle"
 LONGEST_SIDE = 128
 MOST_PADDING = 32
 LONGEST_STRIDE = 64
@@ -69,7 +69,7 @@ class BankExplorer(Explorer):
         )
         self.measure_button.on_click(self.measure)
         self.measurement = ipywidgets.Label(layout={"height": "auto"}).add_class("irlab-wrapping")
-        lines = "rows columns", "element access width op", "stride padding", "swizzle compare"
+        lines = "rows columns", "element access width", "padding stride", "swizzle compare op"
         above = [row(*(controls[name] for name in line.split())) for line in lines]
         super().__init__("banks", controls, above, [ipywidgets.HBox([self.measure_button, self.measurement])])
         self.refresh()
@@ -101,10 +101,10 @@ class BankExplorer(Explorer):
         self.controls["stride"].disabled = self["access"] != "strided"
         self.controls["width"].disabled = self["access"] == "ldmatrix"
         access = self.access
-        panels, note = [panel(access)], ""
+        panels, note = [panel(access, SWIZZLE_NAMES[self["swizzle"] == "mlir"])], ""
         try:
             if self["compare"] != "none" and (rival := self._rival()) != access.layout:
-                panels.append(panel(self._access_to(rival)))
+                panels.append(panel(self._access_to(rival), SWIZZLE_NAMES[self["compare"] == "mlir"]))
         except ValueError as reason:
             note = f"No comparison: {reason}."
         what = f"{self['rows']} x {self['columns']} {self['element']}, {self['access']} {access.op}"

@@ -2,6 +2,7 @@
 
 import textwrap
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -14,11 +15,11 @@ WIDEST_WITH_NUMBERS = 40
 
 
 def bank_figure(panels: list[Panel]) -> Figure:
-    heights = [1.2 + 3.9 * max(min(1, p["rows"] / p["columns"]), p["wavefronts"] / BANKS) for p in panels]
+    heights = [1.2 + 3.9 * max(min(1, p["rows"] / min(p["columns"], BANKS)), p["wavefronts"] / BANKS) for p in panels]
     figure = new_figure(9, sum(heights))
     parts = figure.subfigures(len(panels), 1, height_ratios=heights, squeeze=False)
     for part, panel in zip(parts[:, 0], panels, strict=True):
-        part.suptitle(textwrap.fill(f"{panel['name'].capitalize()}: {panel['words']}", 105), size=10, weight="bold")
+        part.suptitle(textwrap.fill(f"{panel['name']}: {panel['words']}", 105), size=10, weight="bold")
         tile, queues = part.subplots(1, 2)
         _draw_tile(tile, panel)
         _draw_queues(queues, panel)
@@ -37,11 +38,18 @@ def _draw_tile(axes: Axes, panel: Panel) -> None:
         for row, column in request["cells"]
         for step in range(panel["elements_per_lane"])
     }
-    fits = max(rows, columns) <= WIDEST_WITH_NUMBERS
-    labels = {divmod(position, columns): bank for position, bank in enumerate(panel["banks"])} if fits else {}
-    draw_grid(axes, (rows, columns), colours, labels)
+    # Of a tile that is too large for numbers, show the corner with the access in it, if there is one.
+    is_in_corner = max(map(max, colours)) < BANKS
+    shown = (
+        (min(rows, BANKS), min(columns, BANKS))
+        if is_in_corner and max(rows, columns) > WIDEST_WITH_NUMBERS
+        else (rows, columns)
+    )
+    cells = np.ndindex(shown) if max(shown) <= WIDEST_WITH_NUMBERS else ()
+    draw_grid(axes, shown, colours, {(row, column): panel["banks"][row * columns + column] for row, column in cells})
     axes.set_title("Which bank holds each element? (the access is shaded)", size=9)
-    axes.set(xlabel="column", ylabel="row")
+    axes.set_ylabel("row" + f" (the first {shown[0]} of {rows})" * (shown[0] < rows))
+    axes.set_xlabel("column" + f" (the first {shown[1]} of {columns})" * (shown[1] < columns))
 
 
 def _draw_queues(axes: Axes, panel: Panel) -> None:

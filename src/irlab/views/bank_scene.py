@@ -9,7 +9,7 @@ from irlab.banks.cost import BANKS, WORD_BYTES
 Panel = dict[str, Any]
 
 
-def panel(access: TileAccess) -> Panel:
+def panel(access: TileAccess, swizzle_name: str) -> Panel:
     layout, addresses, schedule = access.layout, access.addresses, access.schedule
     lanes_per_group = group_size(addresses, access.bytes_per_lane, access.op)
 
@@ -30,7 +30,9 @@ def panel(access: TileAccess) -> Panel:
 
     (_, busiest_bank), longest_queue = queue_lengths.most_common(1)[0]
     return {
-        "name": layout.name,
+        "name": layout.name.replace("swizzled", swizzle_name),
+        "formula": layout.c_expression(),
+        "elements_per_word": max(1, WORD_BYTES // layout.element_bytes),
         "rows": layout.rows,
         "columns": layout.columns,
         "padding": layout.padding,

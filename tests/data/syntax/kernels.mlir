@@ -2,6 +2,10 @@
 #skew = affine_map<(i)[n] -> (i * 2 + n floordiv 4 - (i + 1) mod 3, -i + 7)>
 #small = affine_set<(i)[n] : (i >= 0, n - i - 1 >= 0)>
 !tile = memref<8x32xf32, #gpu.address_space<workgroup>>
+!barriers = !nvgpu.mbarrier.group<memorySpace = #gpu.address_space<workgroup>>
+!map = !nvgpu.tensormap.descriptor<tensor = memref<64x64xf16, 3>, swizzle = swizzle_128b, l2promo = none, oob = zero, interleave = none>
+!matrix = !nvgpu.warpgroup.descriptor<tensor = memref<64x64xf16, 3>>
+!sums = !nvgpu.warpgroup.accumulator<fragmented = vector<64x64xf32>>
 module attributes {gpu.container_module} {
   memref.global "private" @scratch : memref<64xf32, 3>
   memref.global "private" constant @ramp : memref<2xi32> = dense<[1, 2]> {alignment = 16 : i64}
@@ -177,6 +181,21 @@ module attributes {gpu.container_module} {
       gpu.printf "lane %d\n", %got : i32
       gpu.return
     }
+  }
+  func.func @hopper(%g: memref<*xf16>, %s: memref<64x64xf16, 3>, %out: memref<64x64xf32, 3>, %bar: !barriers, %i: index, %p: i1) {
+    %map = nvgpu.tma.create.descriptor %g box[%i, %i] : memref<*xf16> -> !map
+    nvgpu.tma.prefetch.descriptor %map : !map
+    nvgpu.mbarrier.arrive.expect_tx %bar[%i], %i : !barriers
+    nvgpu.tma.async.load %map[%i, %i], %bar[%i] to %s, predicate = %p : !map, !barriers -> memref<64x64xf16, 3>
+    %token = nvgpu.mbarrier.arrive %bar[%i] : !barriers -> !nvgpu.mbarrier.token
+    %done = nvgpu.mbarrier.test.wait %bar[%i], %token : !barriers, !nvgpu.mbarrier.token
+    nvgpu.mbarrier.try_wait.parity %bar[%i], %p, %i : !barriers
+    %a = nvgpu.warpgroup.generate.descriptor %s, %map : memref<64x64xf16, 3>, !map -> !matrix
+    %zero = nvgpu.warpgroup.mma.init.accumulator -> !sums
+    %sums = nvgpu.warpgroup.mma %a, %a, %zero {transposeB} : !matrix, !matrix, !sums -> !sums
+    nvgpu.warpgroup.mma.store %sums, %out : !sums to memref<64x64xf32, 3>
+    nvgpu.tma.async.store %s to %map[%i, %i] : memref<64x64xf16, 3> -> !map
+    return
   }
   func.func @host(%n: index, %bytes: i32, %h: memref<8x32xf32>) {
     %t = gpu.wait async

@@ -74,7 +74,7 @@ module @model {
     %9 = arith.constant dense<[0.1, 65504.0, 1.0e-7, 70000.0]> : tensor<4xf16>
     %10 = arith.constant dense<[-8, 7]> : tensor<2xi4>
     %11 = arith.constant 0.1 : f80
-    %12 = arith.constant 0x3FFF0000000000000000000000000001 : f128
+    %12 = arith.constant 0x3FFF8000000000000000000000000000 : f128
     return
   }
 }

@@ -1,6 +1,6 @@
 """The signatures and syntax of nvgpu's ops."""
 
-from irlab.ir.constraints import TYPES, exactly
+from irlab.ir.constraints import TYPES, exactly, named
 from irlab.ir.definitions import define
 from irlab.ir.types import IntegerType, OpaqueType
 
@@ -34,57 +34,67 @@ define(
 )
 
 # Hopper's barriers, tensor-memory accelerator and warpgroup instructions: read and printed, with no rule.
+TYPES.update(
+    barriers=named("!nvgpu.mbarrier.group"),
+    tensor_map=named("!nvgpu.tensormap.descriptor"),
+    matrix=named("!nvgpu.warpgroup.descriptor"),
+    accumulator=named("!nvgpu.warpgroup.accumulator"),
+)
 IF = "<?, predicate = %predicate?> attrs"
-define("nvgpu.mbarrier.create", "-> barriers", "attrs -> type(barriers)")
+define("nvgpu.mbarrier.create", "-> barriers: barriers", "attrs -> type(barriers)")
 define(
     "nvgpu.mbarrier.init mbarrier.arrive.expect_tx",
-    "barriers, count: index, id: index, predicate?: i1",
+    "barriers: barriers, count: index, id: index, predicate?: i1",
     f"%barriers[%id], %count{IF} : type(barriers)",
 )
-define("nvgpu.mbarrier.arrive", "barriers, id: index -> token", "%barriers[%id] attrs : type(barriers) -> type(token)")
+define(
+    "nvgpu.mbarrier.arrive",
+    "barriers: barriers, id: index -> token",
+    "%barriers[%id] attrs : type(barriers) -> type(token)",
+)
 define(
     "nvgpu.mbarrier.test.wait",
-    "barriers, token, id: index -> done: i1",
+    "barriers: barriers, token, id: index -> done: i1",
     "%barriers[%id], %token attrs : type(barriers), type(token)",
 )
 define(
     "nvgpu.mbarrier.try_wait.parity",
-    "barriers, parity: i1, ticks: index, id: index",
+    "barriers: barriers, parity: i1, ticks: index, id: index",
     "%barriers[%id], %parity, %ticks attrs : type(barriers)",
 )
 define(
     "nvgpu.tma.create.descriptor",
-    "tensor: any_memref, box*: index -> map",
+    "tensor: any_memref, box*: index -> map: tensor_map",
     "%tensor box[%box] attrs : type(tensor) -> type(map)",
 )
-define("nvgpu.tma.prefetch.descriptor", "map, predicate?: i1", f"%map{IF} : type(map)")
+define("nvgpu.tma.prefetch.descriptor", "map: tensor_map, predicate?: i1", f"%map{IF} : type(map)")
 define(
     "nvgpu.tma.async.load",
-    "target: memref, barriers, map, at*: index, id: index, mask?: i16, predicate?: i1",
+    "target: memref, barriers: barriers, map: tensor_map, at*: index, id: index, mask?: i16, predicate?: i1",
     f"%map[%at], %barriers[%id] to %target <?multicast_mask = %mask?>{IF} : type(map), type(barriers) -> type(target)",
     writes="target",
 )
 define(
     "nvgpu.tma.async.store",
-    "source: memref, map, at*: index, predicate?: i1",
+    "source: memref, map: tensor_map, at*: index, predicate?: i1",
     f"%source to %map[%at]{IF} : type(source) -> type(map)",
     reads="source",
 )
 define(
     "nvgpu.warpgroup.generate.descriptor",
-    "source: memref, map -> descriptor",
+    "source: memref, map: tensor_map -> descriptor: matrix",
     "%source, %map attrs : type(source), type(map) -> type(descriptor)",
     reads="source",
 )
-define("nvgpu.warpgroup.mma.init.accumulator", "-> result", "attrs -> type(result)")
+define("nvgpu.warpgroup.mma.init.accumulator", "-> result: accumulator", "attrs -> type(result)")
 define(
     "nvgpu.warpgroup.mma",
-    "a, b, c, $waitGroup?: i64, $transposeA?: unit, $transposeB?: unit -> result",
+    "a: matrix, b: matrix, c: accumulator, $waitGroup?: i64, $transposeA?: unit, $transposeB?: unit -> result: accumulator",
     "%a, %b, %c attrs : type(a), type(b), type(c) -> type(result)",
 )
 define(
     "nvgpu.warpgroup.mma.store",
-    "value, target: memref",
+    "value: accumulator, target: memref",
     "%value, %target attrs : type(value) to type(target)",
     writes="target",
 )

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from irlab.ir.attributes import UNIT, DenseArrayAttr, spell_dict
-from irlab.ir.definitions import OpDefinition
+from irlab.ir.constraints import TYPES
+from irlab.ir.definitions import Entry, OpDefinition
 from irlab.ir.ops import Block, Op, Region, Value
 from irlab.ir.shaped import DYNAMIC
 from irlab.ir.syntax.formats import (
@@ -20,7 +21,7 @@ from irlab.ir.syntax.formats import (
 )
 from irlab.ir.syntax.parser import Argument, Parser
 from irlab.ir.syntax.printer import Printer
-from irlab.ir.types import Attribute, FunctionType, Type, commas, spell_results
+from irlab.ir.types import Attribute, FunctionType, OpaqueType, Type, commas, spell_results
 
 # `%a, %b = ...` and `%a:2 = ...` begin the next op; they are not operands of an op that may have none.
 _NEXT_OP = re.compile(r"%[\w$.-]+(?:\s*:\s*\d+)?(?:\s*,\s*%[\w$.-]+(?:\s*:\s*\d+)?)*+\s*=(?!=)")
@@ -38,9 +39,9 @@ def read_uses(parser: Parser) -> list[Use]:
     return uses
 
 
-def _is_list(definition: OpDefinition, name: str) -> bool:
-    entry = definition.operands.get(name) or definition.results.get(name)
-    return not entry or entry.count == "*"
+def _entry(definition: OpDefinition, name: str) -> Entry | None:
+    """None for `operands` and `results`, which stand for all."""
+    return definition.operands.get(name) or definition.results.get(name)
 
 
 def _group(op: Op, name: str) -> list[Any]:
@@ -48,14 +49,15 @@ def _group(op: Op, name: str) -> list[Any]:
 
 
 def read_operands(parser: Parser, draft: Draft, name: str) -> None:
-    draft.uses[name] = read_uses(parser) if _is_list(draft.definition, name) else [parser.use()]
+    entry = _entry(draft.definition, name)
+    draft.uses[name] = read_uses(parser) if not entry or entry.count == "*" else [parser.use()]
 
 
 def read_assignments(parser: Parser) -> tuple[list[Use], list[Use]]:
     """`(%a = %x, %b = %y)`: the names inside a region, and the values that they start with."""
 
     def assignment() -> tuple[Use, Use]:
-        name = parser.use()
+        name = parser.bare_argument()
         parser.expect("=")
         return name, parser.use()
 
@@ -92,7 +94,13 @@ def at_property(parser: Parser, definition: OpDefinition, name: str) -> bool:
 
 
 def read_type(parser: Parser, draft: Draft, name: str) -> None:
-    draft.types[name] = parser.separated(parser.type) if _is_list(draft.definition, name) else [parser.type()]
+    entry = _entry(draft.definition, name)
+    if not entry or entry.count == "*":
+        draft.types[name] = parser.separated(parser.type)
+    elif parser.at("<") and (constraint := TYPES.get(entry.constraint)) and constraint.name:
+        draft.types[name] = [OpaqueType(constraint.name, parser.opaque_body("<"))]
+    else:
+        draft.types[name] = [parser.type()]
 
 
 def write_type(printer: Printer, op: Op, name: str) -> str:

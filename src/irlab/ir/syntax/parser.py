@@ -129,6 +129,12 @@ class Parser(AttributeParser):
         found = self.require(_VALUE, "SSA operand")
         return Use(found[1], found.start())
 
+    def bare_argument(self) -> Use:
+        """A block argument whose type is implied, such as a loop's counter."""
+        use = self.use()
+        self.skip_location()
+        return use
+
     def argument(self) -> Argument:
         use = self.use()
         self.expect(":")
