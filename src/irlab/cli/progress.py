@@ -1,22 +1,40 @@
 """A progress bar. It is our own because `gpu-check` must run where only numpy and CuPy are installed."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
 WIDTH = 30
 
 
-def with_progress(tasks: Sequence[tuple[str, T]]) -> Iterator[tuple[str, T]]:
-    """Yields each (label, task) in turn, showing on stderr how far we are."""
-    redraw = sys.stderr.isatty()
-    erase = "\r\033[K" if redraw else ""
+@contextmanager
+def progress_bar(total: int) -> Iterator[Callable[..., None]]:
+    """Gives `show(done, label)`. On a terminal the bar is redrawn; in a log it gets a line whenever it grows."""
+    erase, last = "\r\033[K" * sys.stderr.isatty(), -1
+
+    def show(done: int, label: str = "") -> None:
+        nonlocal last
+        length = WIDTH * done // total
+        if erase or length != last:
+            print(
+                f"{erase}[{'#' * length:.<{WIDTH}}] {done}/{total} {label}",
+                end="" if erase else "\n",
+                file=sys.stderr,
+                flush=True,
+            )
+        last = length
+
     try:
-        for done, task in enumerate(tasks):
-            bar = "#" * (WIDTH * done // len(tasks))
-            line = f"{erase}[{bar:.<{WIDTH}}] {done + 1}/{len(tasks)} {task[0]}"
-            print(line, end="" if redraw else "\n", file=sys.stderr, flush=True)
-            yield task
+        yield show
     finally:
         print(erase, end="", file=sys.stderr, flush=True)
+
+
+def with_progress(tasks: Sequence[tuple[str, T]]) -> Iterator[tuple[str, T]]:
+    """Yields each (label, task) in turn."""
+    with progress_bar(len(tasks)) as show:
+        for done, task in enumerate(tasks):
+            show(done, task[0])
+            yield task

@@ -29,6 +29,8 @@ def read_transfer(parser: Parser, draft: Draft, first: str, second: str) -> None
     (source,), (vector,) = draft.types["source"], draft.types["vector"]
     if not (isinstance(source, MemRefType | TensorType) and source.has_rank and isinstance(vector, VectorType)):
         parser.fail("requires a memref or ranked tensor type, and a vector type", draft.start)
+    if "permutation_map" not in draft.attributes and len(_default_map(source, vector).results) > source.rank:
+        parser.fail("expected a custom permutation_map when rank(source) != rank(destination)", draft.start)
     permutation = draft.attributes.setdefault("permutation_map", _default_map(source, vector))
     if not isinstance(permutation, AffineMap) or len(permutation.results) > vector.rank:
         parser.fail("requires a permutation_map with one result for each dimension of the vector", draft.start)
@@ -51,6 +53,18 @@ def write_transfer(printer: Printer, op: Op, first: str, second: str) -> str:
     if all(item == IntegerAttr(0, I1) for item in op.properties["in_bounds"].items):
         del entries["in_bounds"]
     return f"{spell_dict(entries) + ' ' if entries else ''}: {op[first].type}, {op[second].type}"
+
+
+def transfer_fault(op: Op) -> str | None:
+    source, permutation = op["source"].type, op.properties["permutation_map"]
+    if not len(op.group("indices")) == permutation.dimensions == source.rank:
+        return f"requires {source.rank} indices, and a permutation_map with as many dimensions"
+    are_dimensions = all(r == 0 or isinstance(r, Variable) for r in permutation.results)
+    if not are_dimensions or not len(permutation.results) == len(op.properties["in_bounds"].items) == len(
+        _default_map(source, op["vector"].type).results
+    ):
+        return "requires a permutation_map result and an in_bounds entry for each dimension of the vector"
+    return None
 
 
 def read_iterators(parser: Parser, draft: Draft, dialect: str) -> None:
@@ -146,12 +160,14 @@ define(
     "%source[%indices], %padding<?, %mask?> transfer(source, vector)",
     "pure",
     reads="source",
+    shape_fault=transfer_fault,
 )
 define(
     "vector.transfer_write",
     f"vector: any_vector, source: ranked, indices*: index, mask?: any_vector, {TRANSFER} -> result?: same(source)",
     "%vector, %source[%indices]<?, %mask?> transfer(vector, source)",
     writes="source",
+    shape_fault=transfer_fault,
 )
 
 define("vector.broadcast", "source -> result: any_vector", CAST, "pure")

@@ -30,6 +30,10 @@ def add_pass_flags(parser: argparse.ArgumentParser) -> None:
         help="as in builtin.module(func.func(canonicalize))",
         **shared,
     )
+    add_guard_flags(parser)
+
+
+def add_guard_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--without",
         "-without",

@@ -1,5 +1,6 @@
 """Running passes: parse, verify, then each pass in turn with a verification after it."""
 
+import functools
 import inspect
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -36,6 +37,7 @@ class Pass:
     anchors: tuple[str, ...] = ()  # the ops to go down through, from the module to those it runs on
 
     @classmethod
+    @functools.cache
     def of(cls, name: str, options: str = "", anchors: tuple[str, ...] = ()) -> "Pass":
         """`options` is as on the command line: `aggressive-reduce-constant=true`."""
         if name not in PASSES:

@@ -15,7 +15,7 @@ from irlab.ir.types import as_signed
 from irlab.passes.alignment import multiple_of
 from irlab.passes.context import Context
 from irlab.rules import Guard, Rule, RuleDefinition, bit_width, dim_size, divide_toward_zero
-from irlab.rules.engine import run_rule
+from irlab.rules.engine import as_crash, run_rule
 from irlab.rules.trace import APPLIED, CRASHED, detail_of
 
 UNIT_BITS = 128  # what one lane moves at most, and so what the swizzle keeps together
@@ -187,12 +187,15 @@ def optimize_shared_memory(root: Op, context: Context) -> None:
         step, plan = run_rule(
             rule, alloc, context.mode, lambda plan: f"rewrites {len(plan[1])} accesses to use {plan[0]}"
         )
-        context.record([step])
         if step.outcome == APPLIED:
-            _rewrite(plan[1], plan[0], context)
-        elif step.outcome == CRASHED:
+            try:
+                _rewrite(plan[1], plan[0], context)
+            except (IndexError, ValueError) as error:  # an access without a row and a column: its guard was off
+                step = as_crash(error).at(step)
+        context.record([step])
+        if step.outcome == CRASHED:
             return
-        elif step.stopped_by and not step.departure:
+        if step.stopped_by and not step.departure:
             later = len(allocs) - position - 1
             ending = f"; as in MLIR, that ends the pass, and skips {later} later buffer{'s' * (later > 1)}" * bool(
                 later

@@ -41,7 +41,7 @@ def run_rule(
         running = running or rule(op)
         finished, action = _advance(running, mode.off, guards)
     except Exception as error:
-        return _as_crash(error).at(step), None
+        return as_crash(error).at(step), None
 
     if rule.kind == "verifier":
         step.outcome, step.effect = (PASSED, "") if finished or not guards[-1].error else (REJECTED, guards[-1].error)
@@ -76,7 +76,7 @@ def _follow_llvm_22(step: Step, running: Rule, mode: Mode, describe: Callable[[A
     try:
         finished, action = _advance(running, mode.off | MISSING_IN_LLVM_22, later)
     except Exception as error:
-        step.in_llvm_22 = f"its release build {_as_crash(error).release}"
+        step.in_llvm_22 = f"its release build {as_crash(error).release}"
         return
     if finished:
         step.in_llvm_22 = describe(action)
@@ -85,7 +85,7 @@ def _follow_llvm_22(step: Step, running: Rule, mode: Mode, describe: Callable[[A
         step.outcome, step.effect = REJECTED, later[-1].error
 
 
-def _as_crash(error: Exception) -> CompilerCrash:
+def as_crash(error: Exception) -> CompilerCrash:
     if isinstance(error, CompilerCrash):
         return error
     return CompilerCrash(

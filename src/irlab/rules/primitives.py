@@ -17,11 +17,11 @@ def is_splat(constant: Attribute | None) -> bool:
 
 def splat(type: ShapedType, value: Number) -> DenseElements:
     """A constant of this type with one repeated value. An integer wraps around, and a float is rounded."""
-    return splat_of_bits(type, _scalar(type).encode(value))
+    return splat_of_bits(type, scalar_element(type).encode(value))
 
 
 def splat_of_bits(type: ShapedType, bits: int) -> DenseElements:
-    return require_static(DenseElements.from_bits(type, [bits % 2 ** _scalar(type).width]))
+    return require_static(DenseElements.from_bits(type, [bits % 2 ** scalar_element(type).width]))
 
 
 def require_static(constant: DenseElements) -> DenseElements:
@@ -37,7 +37,7 @@ def require_static(constant: DenseElements) -> DenseElements:
     return constant
 
 
-def _scalar(type: ShapedType) -> ScalarType:
+def scalar_element(type: ShapedType) -> ScalarType:
     if not isinstance(type.element_type, ScalarType):
         raise CompilerCrash(f"a dense constant cannot hold {type.element_type}", "misreads the type, and may die")
     return type.element_type

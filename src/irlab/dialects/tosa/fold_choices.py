@@ -103,18 +103,15 @@ def clamp_to_everything(op: Op) -> Rule:
     shape_of(input.type)
     yield need.plain_elements(input)
     element = input.type.element_type
-    lowest, highest = (-math.inf, math.inf) if is_float(input) else element.bounds
-    # LLVM 22 holds the bounds in signed 64-bit integers, where the largest ui64 is -1.
-    narrowed = (
-        (low, high, highest) if is_float(input) else (as_signed(int(bound), 64) for bound in (low, high, highest))
-    )
-    low_64, high_64, highest_64 = narrowed
-    yield Guard("whole-range", low_64 <= lowest and high_64 >= highest_64, f"the bounds are {low} and {high}")
-    yield Guard(
-        "sign-is-safe",
-        low <= lowest and high >= highest,
-        f"the fold reads the bounds of {element} as signed 64-bit numbers",
-    )
+    if is_float(input):
+        yield Guard("whole-range", low == -math.inf and abs(high) == math.inf, f"the bounds are {low} and {high}")
+        yield Guard("upper-bound-is-positive", high > 0, "the fold asks only whether the upper bound is an infinity")
+    else:
+        # LLVM 22 holds the bounds in signed 64-bit integers, where the largest ui64 is -1.
+        lowest, highest = element.bounds
+        low_64, high_64, highest_64 = (as_signed(int(bound), 64) for bound in (low, high, highest))
+        yield Guard("whole-range", low_64 <= lowest and high_64 >= highest_64, f"the bounds are {low} and {high}")
+        yield Guard("sign-is-safe", (low, high) == element.bounds, f"the fold reads the bounds of {element} as signed")
     yield Guard(
         "nan-propagates",
         not (is_float(input) and ignores_nan(op)),

@@ -13,8 +13,10 @@ from irlab.dialects.tosa.ops import REDUCTIONS
 from irlab.ir import DenseElements, DenseResource, IntegerType, Op, Value
 from irlab.ir.types import as_signed
 from irlab.rules import Guard, Rule, as_dense, fold
-from irlab.rules.primitives import require_static, splat
+from irlab.rules.primitives import require_static, scalar_element, splat
 
+READABLE = ("i1", "i8", "i16", "i32", "i64")  # and every float
+READABLE_IN_RESOURCE = ("i8", "i16", "i32", "i64", "ui8", "ui16", "ui32", "ui64", "f32")
 COMBINE: dict[str, Callable[[int, int], int]] = dict(
     zip(REDUCTIONS, (operator.and_, operator.or_, max, min, operator.mul, operator.add), strict=True)
 )
@@ -38,6 +40,13 @@ def transpose_constant(op: Op) -> Rule:
         "data-at-hand", isinstance(source, DenseElements), f"the file must hold the elements; {describe(input)}"
     )
     source = as_dense(source)
+    kinds = READABLE_IN_RESOURCE if isinstance(input.constant, DenseResource) else READABLE
+    is_readable = str(source.element_type) in kinds or (kinds is READABLE and is_float(input))
+    yield Guard(
+        "readable-elements",
+        is_readable,
+        f"MLIR has no C++ type to read these {source.element_type} as" * (not is_readable),
+    )
     yield need.static_result(op)
     if source.is_splat:
         return require_static(DenseElements(op.type, source.data))
@@ -85,15 +94,19 @@ def reduce_constant(op: Op) -> Rule:
             not element.is_bool or source.is_splat,
             "the fold takes true for -1, which is less than false",
         )
-    type = source.type.with_shape(op.type.shape)
+    yield Guard(
+        "not-quantized",
+        op.type.element_type == element,
+        f"a dense constant holds plain numbers; the result is {op.type}",
+    )
     length, inner = source.type.shape[axis], math.prod(source.type.shape[axis + 1 :])
     if source.is_splat:  # however large it is
         repeated = {operator.add: source.bits * length, operator.mul: pow(source.bits, length, 2**element.width)}
-        return splat(type, repeated.get(combine, source.bits))
+        return splat(op.type, repeated.get(combine, source.bits))
 
     def reduced(first: int) -> int:
         line = (as_signed(source.bits_at(first + step * inner), element.width) for step in range(length))
         return reduce(lambda a, b: as_signed(combine(a, b), element.width), line)
 
     firsts = (outer + within for outer in range(0, source.type.num_elements, length * inner) for within in range(inner))
-    return DenseElements.from_values(type, map(reduced, firsts))
+    return DenseElements.from_bits(op.type, map(scalar_element(op.type).encode, map(reduced, firsts)))

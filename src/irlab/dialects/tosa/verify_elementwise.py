@@ -80,6 +80,14 @@ def verify_shape_operands(op: Op) -> Rule:
             yield check(op, "shape-is-computed", is_known, "shape operand is not compile time resolvable")
 
 
+@verifier(*_names("add_shape sub_shape mul_shape div_ceil_shape div_floor_shape mod_shape max_shape min_shape"))
+def verify_shape_arithmetic(op: Op) -> Rule:
+    """Shapes are combined entry by entry."""
+    a, b = types_of(op.operands)
+    yield check(op, "same-rank", a == b, "operands don't have matching ranks")
+    yield check(op, "same-rank", a == op.type, "result shape has different rank than operands")
+
+
 @verifier("tosa.const")
 def verify_const(op: Op) -> Rule:
     """A constant has the type of its elements."""
