@@ -52,7 +52,10 @@ def through_mlir_opt(texts, *flags):
     outcomes, first_line = [], 1
     for text, output in zip(texts, done.stdout.split(SEPARATOR), strict=True):
         lines = range(first_line, first_line := first_line + text.count("\n") + 1)
-        outcomes.append(output.strip() or ("error", next((message for line, message in errors if line in lines), "")))
+        outcomes.append(
+            output.strip().replace("local_bound = false, ", "")
+            or ("error", next((message for line, message in errors if line in lines), ""))
+        )
     return outcomes
 
 

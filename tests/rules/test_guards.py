@@ -96,5 +96,5 @@ def test_a_huge_splat_folds_without_being_written_out():
 
 def test_the_table_has_exactly_the_guards_that_rules_yield():
     source = "".join(path.read_text(encoding="utf-8") for path in (needs.ROOT / "src").rglob("*.py"))
-    yielded = set(re.findall(r'(?:Guard\(|check\(\s*op,)\s*"([\w-]+)"', source)) | {"known-readers", "known-writers"}
+    yielded = set(re.findall(r'(?:Guard\(|_can_rewrite\(|check\(\s*op,)\s*"([\w-]+)"', source))
     assert yielded == GUARDS.keys()

@@ -12,6 +12,7 @@ class Choices:
         """A choice that is not given is drawn from `source`. With no source it is the first option, the simplest."""
         self._given, self._source = given, source
         self.made: dict[str, int] = {}
+        self.freedom: dict[str, float] = {}  # how often each is anything but the first option
 
     def pick(self, name: str, options: Sequence[T], unusual: float | None = None) -> T:
         """`unusual` is the chance of any option but the first. By default all are as likely."""
@@ -19,6 +20,7 @@ class Choices:
         if position is None:
             is_drawn = self._source and (unusual is None or self._source.random() < unusual)
             position = int(self._source.random() * len(options)) if self._source and is_drawn else 0
+        self.freedom[name] = (unusual or 1) * (1 - 1 / len(options))
         position = self.made[name] = position % len(options)
         return options[position]
 

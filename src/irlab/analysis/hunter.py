@@ -1,10 +1,12 @@
 """The hunter: try small programs until the compiler gets one wrong, then make that one as small as possible.
 
-It starts with each op alone, and then with each op fed by each other. After that it keeps the programs on which some
+It starts with each op alone, and goes on to each op fed by each other. Meanwhile it keeps the programs on which some
 guard came out in a new way, and varies those. So it works its way down a rule, guard by guard, knowing none of them.
 """
 
+import itertools
 import random
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,17 +20,22 @@ from irlab.ir import IRError
 from irlab.ir.definitions import OpDefinition
 from irlab.passes import parse
 from irlab.rules import RuleDefinition
+from irlab.passes.pipeline import ALL_RULES
+from irlab.rules.driver import DRIVER_GUARDS
 from irlab.rules.engine import Mode
+from irlab.rules.inspection import guards_of
+from irlab.rules.trace import APPLIED
 
 PROGRAMS = 20_000
 TRIES_ALONE = 12
-TRIES_PER_PAIR = 2
+VARIATIONS_PER_PAIR = 3
 KEPT_PER_OUTCOME = 3
 GIVE_UP_AFTER = 2000  # repeats in a row: the ops that are hunted have no more programs
 
 Subject = OpDefinition | str  # a TOSA op, or a key of GPU_PROGRAMS
 Recipe = tuple[Subject, dict[str, int]]
 
+SUBJECTS: list[Subject] = [*OPS, *GPU_PROGRAMS]
 _LAYERWISE = {name for rule in LAYERWISE_FOLDS for name in rule.op_names}
 
 
@@ -93,28 +100,43 @@ def hunt(
 class Hunter:
     def __init__(self, rules: Sequence[RuleDefinition], mode: Mode, source: random.Random) -> None:
         self.rules, self.mode, self.source = rules, mode, source
-        self.subjects = _subjects_for(rules)
+        suspects = _suspects(rules, mode)
+        self.suspects = {rule.name for rule in suspects}
+        self.subjects = _subjects_of(suspects)
         self.seen: set[int] = set()
         self.valid = self.repeats = 0
         self.finding: Finding | None = None
-        self.kept: dict[object, list[Recipe]] = {}  # by the outcome of a guard
-        self.promising: list[object] = []  # the outcomes of guards that are off
+        self.kept: dict[object, list[tuple[Subject, Choices]]] = {}  # by the outcome of a guard
+        self.times_seen: Counter[object] = Counter()
+        self.promise: dict[object, int] = {}  # how near an outcome is to the failure of a guard that is off
         self.look_at_producers: dict[Subject, None] = {}
 
     def recipes(self) -> Iterator[Recipe]:
         """Some choices for the next program; the rest are drawn at random."""
         for _ in range(TRIES_ALONE):
             yield from ((subject, _fed_by(subject, None)) for subject in self.subjects)
-        for subject in list(self.look_at_producers) * TRIES_PER_PAIR:
-            yield from ((subject, _fed_by(subject, producer)) for producer in range(len(OPS) + 1))
-        while True:
-            if not self.kept or self.source.random() < 0.2:
-                yield self.source.choice(self.subjects), {}
-                continue
-            outcomes = self.promising if self.promising and self.source.random() < 0.7 else list(self.kept)
-            subject, made = self.source.choice(self.kept[self.source.choice(outcomes)])
-            changed = self.source.sample(list(made), min(len(made), self.source.choice((1, 1, 2, 3, 4))))
-            yield subject, made | {name: self.source.randrange(1000) for name in changed}
+        pairs = [(subject, _fed_by(subject, n)) for n in range(len(OPS) + 1) for subject in self.look_at_producers]
+        for pair in itertools.cycle(pairs or [(self.subjects[0], {})]):
+            yield pair
+            yield self.source.choice(self.subjects), {}
+            for _ in range(VARIATIONS_PER_PAIR if self.kept else 0):
+                yield self._variation()
+
+    def _variation(self) -> Recipe:
+        if self.promise and self.source.random() < 0.8:
+            outcome = max(
+                self.source.choices(list(self.promise), k=len(self.promise) // 2 + 1), key=self.promise.__getitem__
+            )
+        else:  # the less tried an outcome is, the more there may be behind it
+            outcome = min(self.source.choices(list(self.kept), k=4), key=self.times_seen.__getitem__)
+        subject, choices = self.source.choice(self.kept[outcome])
+        made, weights = choices.made, [freedom + 0.02 for freedom in choices.freedom.values()]
+        changed = self.source.choices(list(made), weights, k=self.source.choice((1, 1, 2, 2, 3, 4)))
+        if self.source.random() < 0.4:  # one kind of choice throughout, such as all values or all sizes
+            kind = changed[0].rpartition(".")[2].rstrip("0123456789")
+            changed = [name for name in made if name.rstrip("0123456789").endswith(kind) and self.source.random() < 0.7]
+        common = self.source.choice((0, self.source.randrange(1000)))  # corners often need two things to be equal
+        return subject, made | {name: common or self.source.randrange(1000) for name in changed}
 
     def attempt(self, recipe: Recipe) -> bool:
         """Try one program. True if the compiler gets it wrong."""
@@ -122,7 +144,7 @@ class Hunter:
         verdict = self._judged(subject, choices, once=True)
         if verdict:
             self.valid += verdict.is_valid
-            self._learn((subject, choices.made), verdict)
+            self._learn((subject, choices), verdict)
             if verdict.finding and (confirmed := self._as_text(verdict.finding)):
                 self.finding = confirmed
                 self._shrink(subject, choices.made)
@@ -141,19 +163,23 @@ class Hunter:
             self.seen.add(identity)
         return judge(case, self.mode, self.rules)
 
-    def _learn(self, recipe: Recipe, verdict: Verdict) -> None:
+    def _learn(self, recipe: tuple[Subject, Choices], verdict: Verdict) -> None:
         for step in verdict.steps:
-            for guard in step.guards:
-                outcome = step.rule, step.op, guard.name, guard.holds
-                if outcome not in self.kept and guard.name in self.mode.off:
-                    self.promising.append(outcome)
+            for depth, guard in enumerate(step.guards):
+                outcome = step.rule, step.op, guard.name, guard.holds, guard.ignored and step.outcome
+                if guard.name in self.mode.off:
+                    self.promise[outcome] = 100 * (1 + guard.ignored + (guard.ignored and step.outcome == APPLIED))
+                elif step.rule in self.suspects:
+                    self.promise[outcome] = depth
                 if guard.name == "producer":
                     self.look_at_producers.setdefault(recipe[0])
+                self.times_seen[outcome] += 1
                 kept = self.kept.setdefault(outcome, [])
-                if len(kept) < KEPT_PER_OUTCOME:
-                    kept.append(recipe)
-                elif self.source.random() < 0.1:  # drift, so as not to circle around the first few
-                    kept[self.source.randrange(KEPT_PER_OUTCOME)] = recipe
+                kept.append(recipe)
+                if (
+                    len(kept) > KEPT_PER_OUTCOME
+                ):  # drop the oldest or the most cluttered, so as to move on but stay small
+                    del kept[self.source.choice((0, max(range(len(kept)), key=lambda at: len(kept[at][1].made))))]
 
     def _as_text(self, finding: Finding) -> Finding | None:
         """The same find from its printed form, which is what the user will run."""
@@ -187,13 +213,23 @@ def _fed_by(subject: Subject, producer: int | None) -> dict[str, int]:
     return alone if producer is None else alone | {f"{first}.computed": 1, f"{first}.by": producer}
 
 
-def _subjects_for(rules: Sequence[RuleDefinition]) -> list[Subject]:
-    subjects: list[Subject] = [*OPS, *GPU_PROGRAMS]
-    names = [subject if isinstance(subject, str) else subject.name for subject in subjects]
+def _name_of(subject: Subject) -> str:
+    return subject if isinstance(subject, str) else subject.name
+
+
+def _suspects(rules: Sequence[RuleDefinition], mode: Mode) -> Sequence[RuleDefinition]:
+    """The user's rules, or else those that have a guard which is off."""
+    known = set(map(_name_of, SUBJECTS))
     for rule in rules:
         if not isinstance(rule, RuleDefinition):
             raise TypeError(f"{rule!r} is not a rule: put @fold(...) above its function, or name a guard with without=")
-        for name in set(rule.op_names) - set(names):
-            raise ValueError(f"the hunter cannot make or judge a {name}. It knows {', '.join(sorted(set(names)))}")
-    wanted = {name for rule in rules for name in rule.op_names} or set(names)
-    return [subject for subject, name in zip(subjects, names, strict=True) if name in wanted]
+        for name in set(rule.op_names) - known:
+            raise ValueError(f"the hunter cannot make or judge a {name}. It knows {', '.join(sorted(known))}")
+    if rules or not mode.off or mode.off & set(DRIVER_GUARDS):
+        return rules
+    return [rule for rule in ALL_RULES if mode.off & set(guards_of(rule))]
+
+
+def _subjects_of(suspects: Sequence[RuleDefinition]) -> list[Subject]:
+    names = {name for rule in suspects for name in rule.op_names}
+    return [subject for subject in SUBJECTS if _name_of(subject) in names] or SUBJECTS

@@ -16,7 +16,7 @@ from irlab.rules.trace import APPLIED
 from irlab.rules.verify import Verifier
 
 CRASH, INVALID, WRONG = "crash", "invalid IR", "wrong result"
-INPUT_SETS = 4
+INPUT_SETS = 5
 
 STRICT = Verifier(VERIFIERS, Mode())
 

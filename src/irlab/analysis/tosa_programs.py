@@ -43,7 +43,13 @@ from irlab.ir.signatures import types_of
 from irlab.ir.syntax.parser import parse_type
 from irlab.ir.types import F32, I32, FunctionType, IntegerType
 
-OPS = [*(DEFINITIONS[name] for name in MEANINGS if name != "tosa.add_shape"), OLD_PAD]
+
+def _computes(definition: OpDefinition) -> bool:
+    return not any(entry.constraint == "shape" or entry.count for entry in definition.operands.values())
+
+
+# Ops that only move data come first, since it is mostly those that other ops merge with.
+OPS = sorted((DEFINITIONS[name] for name in MEANINGS if name != "tosa.add_shape"), key=_computes) + [OLD_PAD]
 ELEMENTS = tuple(map(parse_type, "i32 f32 i8 i1 ui8 f16 i16 i64 ui32 ui64 bf16 f64 !quant.uniform<i8:f32,0.5>".split()))
 SOURCES = "argument", "splat", "splat", "dense", "resource", "elided"
 SIZES = 1, 2, 3, 4
@@ -124,12 +130,17 @@ class TosaProgram:
         self.module.op.regions[0].entry.append(function)
 
     def other_inputs(self, turn: int) -> list[Array]:
-        """The sample inputs on turn 0, and then others of the same shapes."""
+        """The sample inputs on turn 0, and then others. On some turns each `?` gets another size."""
         if not turn:
             return [sample.data for sample in self.inputs]
-        return [
-            array_of(awkward_constant(s.element, s.data.shape, turn * (1 + n), 1)) for n, s in enumerate(self.inputs)
-        ]
+
+        def input(number: int, sample: Sample) -> Array:
+            sizes, dims = sample.data.shape, sample.value.type.dims or ()
+            others = {1: [1] * len(sizes), 2: sizes[::-1]}.get(turn, sizes)
+            shape = [others[dim] if dims[dim : dim + 1] == (DYNAMIC,) else size for dim, size in enumerate(sizes)]
+            return array_of(awkward_constant(sample.element, shape, turn * (1 + number), 1))
+
+        return [input(number, sample) for number, sample in enumerate(self.inputs)]
 
     @staticmethod
     def _lead(definition: OpDefinition) -> Entry:
@@ -181,6 +192,9 @@ class TosaProgram:
     def _operand(self, at: str, entry: Entry, lead: Sample, depth: int, user: OpDefinition) -> Sample:
         if entry.constraint.startswith("shape"):
             return self._shape(at, entry.name, lead)
+        if entry.constraint in ("shift", "zero_point") and depth < DEEPEST and self.flip(f"{at}computed", 0.15):
+            element = IntegerType(8) if entry.constraint == "shift" else storage_type(lead.element)
+            return self._op(DEFINITIONS["tosa.add"], at, element, [1], DEEPEST)
         if entry.constraint == "shift":
             places = self.pick(f"{at}places", SHIFTS, 0.05 if isinstance(lead.element, FloatType) else 0.5)
             return self._leaf(
@@ -248,12 +262,13 @@ class TosaProgram:
 
     def _blurred(self, at: str, element: Type, shape: Sequence[int]) -> TensorType:
         """A type for data of this shape. Now and then it is a wrong one, for the verifier to catch."""
-        knowledge = self.pick(
-            f"{at}type", ("static", "dynamic", "dynamic", "dynamic", "dynamic", "unranked", "wrong"), 0.28
-        )
+        usual = self.pick(
+            "types", ("static", "dynamic", "dynamic", "unranked"), 0.33
+        )  # a `?` tends to run through a whole program
+        knowledge = self.pick(f"{at}type", (usual, "static", "dynamic", "dynamic", "unranked", "wrong"), 0.25)
         dims = list(shape)
         if knowledge == "dynamic":
-            dims = [size if self.flip(f"{at}keeps{dim}", 0.4) else DYNAMIC for dim, size in enumerate(dims)]
+            dims = [size if self.flip(f"keeps{dim}", 0.3) else DYNAMIC for dim, size in enumerate(dims)]
         if knowledge == "wrong":
             dims = self.pick(f"{at}lie", ([*dims[:-1], 5], [*dims, 1], dims[1:], [0, *dims[1:]], dims[::-1]))
         return TensorType(None if knowledge == "unranked" else tuple(dims), element)
@@ -263,6 +278,8 @@ class TosaProgram:
         sizes, rank = list(lead.data.shape), lead.data.ndim
         if name == "shape":
             usual = self.pick(f"{at}form", (sizes, [lead.data.size], sizes[::-1], [*sizes, 1], [INFERRED, *sizes[1:]]))
+        elif name in ("offset", "border"):
+            usual = [self.pick("moved by", (0, -1), 0.5)] * 2
         else:
             usual = {
                 "padding": [0] * 2 * rank,
@@ -270,7 +287,7 @@ class TosaProgram:
                 "size": sizes,
                 "multiples": [1] * rank,
                 "scale": [1] * 4,
-            }.get(name, [0, 0])
+            }[name]
         numbers = self._varied(at, usual, 0.1 if name in ("shape", "offset", "border") else 0.9)
         shape = constant_shape(numbers + [1] * self.flip(f"{at}too long", 0.01))
         data = np.array(numbers, np.int64)
@@ -297,18 +314,27 @@ class TosaProgram:
                 I32,
             )
         if kind == "i32s":
-            return DenseArrayAttr.of(
-                self._varied(f"{at}.", list(self.pick(at, list(permutations(range(rank))))), 0.03), I32
+            perms = self.pick(
+                at,
+                list(
+                    permutations(
+                        range(min(rank, 5) + self.flip(f"{at} too long", 0.02 if lead.value.type.has_rank else 0.5))
+                    )
+                ),
             )
+            return DenseArrayAttr.of(self._varied(f"{at}.", list(perms), 0.03), I32)
         if kind.startswith("i64x"):
             usual = (
-                [0] * 4 if entry.name == "pad" else [self.pick(at, (1, 2), 0.9 if entry.name == "kernel" else 0.2)] * 2
+                self.pick(at, ([0] * 4, [0, 1, 0, 1], [1] * 4), 0.3)
+                if entry.name == "pad"
+                else [self.pick(at, (1, 2), 0.9 if entry.name == "kernel" else 0.2)] * 2
             )
             return DenseArrayAttr.of(self._varied(f"{at}.", usual, 0.2))
         if kind == "number":
             assert isinstance(element, FloatType | IntegerType)
             ends = (-math.inf, math.inf) if isinstance(element, FloatType) else element.bounds
-            bits = self.pick(at, (element.encode(ends[entry.name == "max_val"]), *awkward_bits(element)), 0.6)
+            pool = awkward_bits(element)[: self.pick("bounds among", (3, 11), 0.6)]
+            bits = self.pick(at, (element.encode(ends[entry.name == "max_val"]), *pool), 0.8)
             return FloatAttr(bits, element) if isinstance(element, FloatType) else IntegerAttr(bits, element)
         if kind == "accumulator":
             return TypeAttr(self.pick(at, (F32, I32) if isinstance(element, FloatType) else (I32, F32), 0.05))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from irlab.ir import DYNAMIC, MemRefType, Op, ShapedType, TensorType
+from irlab.ir import DYNAMIC, MemRefType, Op, ShapedType, TensorType, compatible_shapes
 from irlab.ir.attributes import UNIT, TypeAttr
 from irlab.ir.constraints import ATTRIBUTES, numbered
 from irlab.ir.definitions import alias, define
@@ -261,6 +261,14 @@ define(
     "%source in flag(restrict) flag(writable) %dest attrs : function_type()",
     writes="dest",
 )
+
+
+@verifier("memref.copy", "memref.cast", "tensor.cast")
+def verify_same_contents(op: Op) -> Rule:
+    """Only the layout may differ, or how much is known of the shape."""
+    source, target = (value.type for value in (*op.operands, *op.results))
+    compatible = source.element_type == target.element_type and compatible_shapes(source, target)
+    yield check(op, "same-shape", compatible, f"types '{source}' and '{target}' are incompatible")
 
 
 @verifier("memref.alloc", "memref.alloca", "tensor.empty")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from irlab.dialects import UNDERSTOOD, VERIFIERS
+from irlab.dialects import FOLDS, LAYERWISE_FOLDS, UNDERSTOOD, VERIFIERS
 from irlab.ir import IRError, Module, Op
 from irlab.ir.source import Source
 from irlab.ir.syntax.parser import Parser
@@ -22,6 +22,7 @@ PASSES: dict[str, Callable[..., None]] = {
     "tosa-layerwise-constant-fold": folding.layerwise_constant_fold,
     "nvgpu-optimize-shared-memory": swizzle.optimize_shared_memory,
 }
+ALL_RULES = [*FOLDS, *LAYERWISE_FOLDS, swizzle.swizzle_rule([]), *VERIFIERS]
 RUN_ON_FUNCTIONS = {"tosa-layerwise-constant-fold"}
 NO_EFFECT_HERE = {"test-convergence", "region-simplify"}  # options of canonicalize that lit tests often pass
 

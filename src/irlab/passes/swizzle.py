@@ -55,7 +55,7 @@ class XorSwizzle:
     def stays_in_row(self, rows: int, columns: int) -> bool:
         """Flipping bit b permutes a row only if its length is a multiple of 2**(b + 1)."""
         row_bits = -1 if rows == DYNAMIC else 2 ** max(rows - 1, 0).bit_length() - 1
-        return self.flip(row_bits) < columns & -columns
+        return self.shift < 64 and self.flip(row_bits) < columns & -columns  # elements over 128 bits give such a shift
 
     def insert(self, before: Op, row: Value, column: Value) -> Value:
         """Insert the ops that compute the new column, and return it."""
@@ -106,6 +106,12 @@ def _first(culprits: list[Op], fault: str, otherwise: str) -> str:
     return f"the {culprits[0].name} on line {culprits[0].location.line} {fault}" if culprits else otherwise
 
 
+def _can_rewrite(guard: str, accesses: list[Op], known: tuple[str, ...]) -> Guard:
+    others = [access for access in accesses if access.name not in known or len(access.group("indices")) < 2]
+    fault = f"is not a {' or '.join(known)} with a row and a column"
+    return Guard(guard, not others, _first(others, fault, "the pass can rewrite each"))
+
+
 def swizzle_rule(subviews: list[Op]) -> RuleDefinition:
     def swizzle_buffer(alloc: Op) -> Rule:
         """Swizzle a shared buffer, so that its columns spread over the banks."""
@@ -129,19 +135,11 @@ def swizzle_rule(subviews: list[Op]) -> RuleDefinition:
         users = sorted(buffer.users, key=lambda user: user.location.offset)
         reads = [user for user in users if _touches(user, "reads", buffer)]
         writes = [user for user in users if _touches(user, "writes", buffer) and user not in reads]
-        for name, accesses, known in ("known-readers", reads, READERS), ("known-writers", writes, WRITERS):
-            unknown = [access for access in accesses if access.name not in known or len(access.group("indices")) < 2]
-            yield Guard(
-                name,
-                not unknown,
-                _first(unknown, f"is not a {' or '.join(known)} with a row and a column", "the pass can rewrite each"),
-            )
+        yield _can_rewrite("known-readers", reads, READERS)
+        yield _can_rewrite("known-writers", writes, WRITERS)
         yield Guard("read-and-written", reads and writes, f"reads: {len(reads)}, writes: {len(writes)}")
 
         swizzle, accesses = XorSwizzle.of(columns, bits), reads + writes
-        yield Guard(
-            "element-fits-unit", bits <= UNIT_BITS, f"the swizzle moves 128-bit units; an element has {bits} bits"
-        )
         rows = dim_size(type, type.rank - 2)
         yield Guard(
             "stays-in-row", swizzle.stays_in_row(rows, columns), f"{swizzle} must keep every column below {columns}"
@@ -156,15 +154,8 @@ def swizzle_rule(subviews: list[Op]) -> RuleDefinition:
             not unseen,
             _first(unseen, "hands the buffer on, to be used unswizzled", "nothing else uses the buffer"),
         )
-        split = (
-            [
-                access
-                for access in accesses
-                if (_elements_moved(access) or math.inf) > 2**swizzle.unit_log2 or _misalignment(access)
-            ]
-            if bits <= UNIT_BITS
-            else []
-        )
+        unit = 2 ** min(swizzle.unit_log2, 64)
+        split = [access for access in accesses if (_elements_moved(access) or math.inf) > unit or _misalignment(access)]
         yield Guard(
             "accesses-stay-whole",
             not split,

@@ -14,6 +14,7 @@ from irlab.rules.rule import Guard, Rule, RuleDefinition, by_op
 from irlab.rules.trace import APPLIED, CRASHED, CompilerCrash, Step
 from irlab.rules.verify import Verifier
 
+DRIVER_GUARDS = ("same-type", "stays-valid")  # every fold ends in these
 ROUNDS = 10
 REWRITES_PER_OP = 100  # beyond this, rules are undoing each other
 

@@ -111,7 +111,6 @@ GUARDS: dict[str, GuardInfo] = {
     "within-limits": GuardInfo("the rewrite stays within irlab's limits", NOTHING, OWN),
     # The shared-memory swizzle.
     "element-has-width": _missing(CRASH, "the element is an integer or float of one bit or more"),
-    "element-fits-unit": _missing(WRONG, "an element has at most 128 bits"),
     "stays-in-row": _missing(WRONG, "the swizzle is a permutation of each row"),
     "sees-every-access": _missing(WRONG, "the buffer is not handed to a call, cast, view or loop"),
     "accesses-stay-whole": _missing(WRONG, "no access crosses from one 16-byte unit into the next"),

@@ -58,6 +58,7 @@ def narrow(values: Any, dtype: np.dtype[Any]) -> Array:
     """Back in an element type: an integer keeps its low bits, and a float is rounded."""
     if is_real(dtype):
         return np.asarray(values, np.float64).astype(dtype)
+    require(np.asarray(values).dtype.kind != "f", "floats do not become integers without a cast")
     whole, modulus = np.asarray(values, object), 2 if dtype.kind == "b" else 2**64
     return np.array([int(value) % modulus for value in whole.flat], np.uint64).astype(dtype).reshape(whole.shape)
 

@@ -244,13 +244,3 @@ def verify_clamp(op: Op) -> Rule:
         are_numbers = low.value == low.value and high.value == high.value
         yield check(op, "ordered-bounds", are_numbers, f"min/max attributes should not be 'NaN', {got}")
     yield check(op, "ordered-bounds", low.value <= high.value, f"expected min_val <= max_val, {got}")
-
-
-@verifier("tensor.cast")
-def verify_tensor_cast(op: Op) -> Rule:
-    """A cast only changes how much is known of the shape."""
-    source = op["source"].type
-    compatible = source.element_type == op.type.element_type and compatible_shapes(source, op.type)
-    yield check(
-        op, "same-shape", compatible, f"operand type '{source}' and result type '{op.type}' are cast incompatible"
-    )
