@@ -25,7 +25,7 @@ def run_buffer(function: Op) -> list[Array]:
         raise NotModelled("the buffer has no rows")
     rows, columns = (UNKNOWN_SIZE if size == DYNAMIC else size for size in type.shape[-2:])
     row, column = np.indices((rows, columns))
-    values: dict[Value, Any] = {a: {"row": row, "col": column}.get(a.name) for a in function.regions[0].entry.arguments}
+    values: dict[Value, Any] = dict(zip(function.regions[0].entry.arguments, (row, column), strict=False))
     memory, found = np.full((rows, columns), UNWRITTEN), []
 
     for op in function.children():

@@ -19,8 +19,8 @@ from irlab.dialects import LAYERWISE_FOLDS
 from irlab.ir import IRError
 from irlab.ir.definitions import OpDefinition
 from irlab.passes import parse
-from irlab.rules import RuleDefinition
 from irlab.passes.pipeline import ALL_RULES
+from irlab.rules import RuleDefinition
 from irlab.rules.driver import DRIVER_GUARDS
 from irlab.rules.engine import Mode
 from irlab.rules.inspection import guards_of

@@ -50,7 +50,7 @@ def _computes(definition: OpDefinition) -> bool:
 
 # Ops that only move data come first, since it is mostly those that other ops merge with.
 OPS = sorted((DEFINITIONS[name] for name in MEANINGS if name != "tosa.add_shape"), key=_computes) + [OLD_PAD]
-ELEMENTS = tuple(map(parse_type, "i32 f32 i8 i1 ui8 f16 i16 i64 ui32 ui64 bf16 f64 !quant.uniform<i8:f32,0.5>".split()))
+ELEMENTS = tuple(map(parse_type, ["i32", "f32", "i8", "i1", "ui8", "f16", "i16", "i64", "ui32", "ui64", "bf16", "f64", "!quant.uniform<i8:f32,0.5>"]))
 SOURCES = "argument", "splat", "splat", "dense", "resource", "elided"
 SIZES = 1, 2, 3, 4
 NUMBERS = 0, 1, 2, INFERRED, 3
@@ -60,13 +60,14 @@ DEEPEST = 2
 
 @functools.cache
 def awkward_bits(element: Any) -> tuple[int, ...]:
+    """Zero first, and the lowest number last."""
     if isinstance(element, FloatType):
         largest = element.decode(element.format.largest)
         return tuple(
-            map(element.encode, (0.0, 1.0, -0.0, -math.inf, math.inf, math.nan, -3.0, 2.5, -largest, largest, 0.1))
+            map(element.encode, (0.0, 1.0, -0.0, -math.inf, math.inf, math.nan, -3.0, 2.5, largest, 0.1, -largest))
         )
     lowest, highest = element.bounds
-    return tuple(dict.fromkeys(map(element.encode, (0, 1, 2, -1, -2, 3, lowest, highest, 100, -7))))
+    return tuple(dict.fromkeys(map(element.encode, (0, 1, 2, -1, -2, 3, highest, 100, -7, lowest))))
 
 
 def awkward_constant(element: Type, shape: Sequence[int], first: int, step: int) -> DenseElements:
@@ -204,7 +205,7 @@ class TosaProgram:
                 usually="splat",
             )
         if entry.constraint in ("zero_point", "scalar"):
-            first = self.pick(f"{at}value", range(11), 0.15 if entry.constraint == "zero_point" else 0.6)
+            first = self.pick(f"{at}value", (0, -1, -1, -1, 1, 2, 5), 0.15 if entry.constraint == "zero_point" else 0.6)
             element = storage_type(lead.element) if entry.constraint == "zero_point" else lead.element
             return self._leaf(at, element, awkward_constant(element, [1], first, 0), usually="splat")
         if user is OLD_PAD:

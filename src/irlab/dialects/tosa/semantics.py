@@ -107,7 +107,7 @@ def reciprocal(op: Op, x: Array) -> Array:
 @means("negate")
 def negate(op: Op, x: Array, input_zero: Array, output_zero: Array) -> Array:
     require(
-        x.itemsize == 1 and not is_real(x.dtype) or not (input_zero.any() or output_zero.any()),
+        (x.itemsize == 1 and not is_real(x.dtype)) or not (input_zero.any() or output_zero.any()),
         "only 8 bits have a zero point",
     )
     if is_real(x.dtype):
