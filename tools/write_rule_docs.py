@@ -46,7 +46,7 @@ def page() -> str:
         "Added by --tosa-layerwise-constant-fold": rule_table(LAYERWISE_FOLDS),
         "--nvgpu-optimize-shared-memory": rule_table([swizzle_rule([])]),
         "Verifiers": rule_table(VERIFIERS),
-        "Guards": "A guard that protects against nothing only avoids a pointless rewrite, or another guard covers it.\n\n"
+        "Guards": "A guard that protects against nothing avoids needless work, or is covered by another.\n\n"
         + guard_table(),
     }
     return "\n\n".join([INTRODUCTION, *(f"## {title}\n\n{body}" for title, body in sections.items())]) + "\n"

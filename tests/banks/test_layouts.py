@@ -42,6 +42,8 @@ def test_layouts_and_accesses_that_cannot_work_are_refused():
         Layout(8, 24).swizzled_like_mlir()
     with pytest.raises(LayoutError, match="out of a row of 24"):
         Layout(8, 24, swizzle=Swizzle(4, 1, 4))
+    with pytest.raises(IndexError, match="outside the 8 x 24 tile"):
+        Layout(8, 24).address(0, 24)
     with pytest.raises(LayoutError, match="splits a 16-byte access"):
         tile_access(Layout(32, 32).swizzled(4), "row", 16)
     with pytest.raises(ValueError, match="lane 1: address 132 is misaligned"):

@@ -21,9 +21,15 @@ INVALID = """func.func @f(%m: memref<8x8xf32, 3>, %i: index) {
 
 @pytest.mark.parametrize(
     "flags",
-    [["--canonicalize"], ["-canonicalize"], ["-canonicalize=test-convergence"], ["--tosa-layerwise-constant-fold=aggressive-reduce-constant"],
-     ["--pass-pipeline=builtin.module(func.func(canonicalize{test-convergence}))"], ["-pass-pipeline", "builtin.module(canonicalize)"]],
-)  # fmt: skip
+    [
+        ["--canonicalize"],
+        ["-canonicalize"],
+        ["-canonicalize=test-convergence"],
+        ["--tosa-layerwise-constant-fold=aggressive-reduce-constant"],
+        ["--pass-pipeline=builtin.module(func.func(canonicalize{test-convergence}))"],
+        ["-pass-pipeline", "builtin.module(canonicalize)"],
+    ],
+)
 def test_takes_mlir_opts_flags_before_or_after_the_file(irlab_cli, tmp_path, flags):
     (file := tmp_path / "a model.mlir").write_text(FOLDS, encoding="utf-8")
     for arguments in [*flags, file], [file, *flags], [*flags, "-"]:
@@ -57,7 +63,7 @@ def test_however_a_file_was_saved_the_result_is_the_same(irlab_cli, saved):
         (["--cse"], "", "does not model the pass or flag 'cse'. Its passes are canonicalize"),
         (["--pass-pipeline=builtin.module(cse)"], "", "does not model"),
         (["--pass-pipeline=builtin.module(canonicalize"], "", "never closes"),
-        (["--canonicalize=speed=11"], "", "no option"),
+        (["--canonicalize=speed=11"], "", "cannot take 'speed=11'"),
         (["--without=nothing"], "", "no guard 'nothing'"),
     ],
 )
@@ -100,5 +106,6 @@ def test_output_is_written_only_on_success_and_never_over_the_input(irlab_cli, t
 
 
 def test_the_compiler_loads_nothing_heavy():
-    check = "import irlab, sys; irlab.canonicalize(''); print(*{'numpy', 'matplotlib', 'ipywidgets', 'cupy'} & set(sys.modules))"
+    heavy = {"numpy", "matplotlib", "ipywidgets", "cupy"}
+    check = f"import irlab, sys; irlab.canonicalize(''); print(*{heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, check=True).stdout == "\n"

@@ -45,7 +45,8 @@ def test_c_expressions_equal_the_python_layouts(compiled):
     layouts += [Layout(64, 64, 2).swizzled_like_mlir(), Layout(20, 16, swizzle=Swizzle(2, 4, 8))]
     functions = "".join(f"namespace n{i} {{ {layout_definitions(layout)} }}\n" for i, layout in enumerate(layouts))
     loops = "".join(
-        f"for (unsigned i = 0; i < n{i}::ROWS * n{i}::COLUMNS; i++) *out++ = n{i}::tile_offset(i / n{i}::COLUMNS, i % n{i}::COLUMNS);"
+        f"for (unsigned i = 0; i < n{i}::ROWS * n{i}::COLUMNS; i++)"
+        f"*out++ = n{i}::tile_offset(i / n{i}::COLUMNS, i % n{i}::COLUMNS);"
         for i in range(len(layouts))
     )
     expected = np.concatenate([layout.offset(*np.indices((layout.rows, layout.columns))).ravel() for layout in layouts])

@@ -70,6 +70,7 @@ def test_what_irlab_does_not_know_passes_through_and_is_reported():
         ("func.func @f(%x: i8) {\n  %y = arith.addi %y, %x : i8\n  return\n}", "2:8", "does not dominate"),
         ("func.func @f(%x: i8) {\n  %y = arith.addi %x, %x : i8\n}", "2:8", "no terminator"),
         ("func.func @f() -> i8 {\n  return\n}", "2:3", "has 0 operands, but enclosing function"),
+        ("%0 = arith.adf %0, %0 : f32", "1:6", "Did you mean 'arith.addf'"),
         ("func.func @f() {\n  cf.br ^nowhere\n}", "2:9", "undefined block"),
         ("func.func @f() {\n  return\n", "2:9", "cut off"),
         ("```mlir\nfunc.func private @f()\n```", "1:1", "Markdown fence"),

@@ -38,8 +38,23 @@ ELEMENTS = [
     "!tosa.shape<1>x",
     "f33",
 ]
-EXTRAS = ["3", "0", "3 : i32", "1.5", '"here"', "strided<[1]>", "strided<[?, 1], offset: ?>", "strided<[1]>, 3", "3, strided<[1]>", "3, 4",
-          "affine_map<(i) -> (i)>", "affine_map<(i, j) -> (j, i)>", "#gpu.address_space<workgroup>", "#gpu<address_space<workgroup>>", "[3]"]  # fmt: skip
+EXTRAS = [
+    "3",
+    "0",
+    "3 : i32",
+    "1.5",
+    '"here"',
+    "strided<[1]>",
+    "strided<[?, 1], offset: ?>",
+    "strided<[1]>, 3",
+    "3, strided<[1]>",
+    "3, 4",
+    "affine_map<(i) -> (i)>",
+    "affine_map<(i, j) -> (j, i)>",
+    "#gpu.address_space<workgroup>",
+    "#gpu<address_space<workgroup>>",
+    "[3]",
+]
 KINDS = "tensor", "memref", "vector"
 
 

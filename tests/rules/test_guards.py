@@ -82,6 +82,16 @@ def test_a_learners_rule_meets_the_same_crash_and_cannot_kill_the_kernel():
         assert "tosa.intdiv" in str(result.module)
 
 
+def test_a_rule_may_have_no_guard_and_a_miswritten_one_is_the_authors_error():
+    text = CORE["div_basic"].text
+    assert "dense<9>" in str(irlab.canonicalize(text, rules=fold("tosa.intdiv")(lambda op: splat(op.type, 9))).module)
+    for action, message in (lambda op: 0, "must return a constant"), (lambda op: splat(op.type, 0.5), "round it first"):
+        with pytest.raises(TypeError, match=message):
+            irlab.canonicalize(text, rules=[fold("tosa.intdiv")(action)])
+    with pytest.raises(ValueError, match=r"Did you mean 'tosa\.intdiv'"):
+        irlab.canonicalize(text, rules=[fold("tosa.intdivv")(lambda op: None)])
+
+
 def test_a_misspelt_guard_or_version_is_refused():
     with pytest.raises(UnknownGuard, match="did you mean 'static-result'"):
         irlab.canonicalize("", without=["static_result"])

@@ -25,14 +25,16 @@ SPACES = ", 3", ", #gpu.address_space<workgroup>", ""
 READS = (
     "%r = memref.load {m}[{at}] : {type}",
     "%r = vector.load {m}[{at}] : {type}, vector<{length}x{element}>",
-    "%r = nvgpu.ldmatrix {m}[{at}] {{numTiles = 1 : i32, transpose = false}} : {type} -> vector<1x{in_register}x{element}>",
+    "%r = nvgpu.ldmatrix {m}[{at}] {{numTiles = 1 : i32, transpose = false}} : "
+    "{type} -> vector<1x{in_register}x{element}>",
     "%r = vector.transfer_read {m}[{at}], %v : {type}, vector<{length}x{element}>",
     "memref.copy {m}, %g : {type} to {global}",
     "",
 )
 WRITES = (
     "memref.store %v, {m}[{at}] : {type}",
-    "%w = vector.broadcast %v : {element} to vector<{length}x{element}>\n  vector.store %w, {m}[{at}] : {type}, vector<{length}x{element}>",
+    "%w = vector.broadcast %v : {element} to vector<{length}x{element}>\n  vector.store %w, {m}[{at}] : "
+    "{type}, vector<{length}x{element}>",
     "%t = nvgpu.device_async_copy %g[{at}], {m}[{at}], {length} : {global} to {type}",
     "memref.copy %g, {m} : {global} to {type}",
     "",
@@ -41,7 +43,8 @@ EXTRAS = (
     "",
     "%alias = memref.cast %m : {type} to {type}\n  %s = memref.load %alias[{at}] : {type}",
     "memref.dealloc %m : {type}",
-    "%o = memref.alloc() : memref<8xf32>\n  %s = memref.subview %o[0] [4] [1] : memref<8xf32> to memref<4xf32, strided<[1]>>",
+    "%o = memref.alloc() : memref<8xf32>\n  %s = memref.subview %o[0] [4] [1] : "
+    "memref<8xf32> to memref<4xf32, strided<[1]>>",
 )
 
 

@@ -19,7 +19,7 @@ from irlab.dialects import LAYERWISE_FOLDS
 from irlab.ir import IRError
 from irlab.ir.definitions import OpDefinition
 from irlab.passes import parse
-from irlab.passes.pipeline import ALL_RULES
+from irlab.passes.pipeline import ALL_RULES, checked_rules
 from irlab.rules import RuleDefinition
 from irlab.rules.driver import DRIVER_GUARDS
 from irlab.rules.engine import Mode
@@ -29,10 +29,13 @@ from irlab.rules.trace import APPLIED
 PROGRAMS = 20_000
 TRIES_ALONE = 12
 VARIATIONS_PER_PAIR = 3
+TURNS_BEFORE_FORGETTING = 40
+AT_THE_GUARD = 100  # the promise of reaching a guard that is off; above any depth in a rule
 KEPT_PER_OUTCOME = 3
 GIVE_UP_AFTER = 2000  # repeats in a row: the ops that are hunted have no more programs
 
 Subject = OpDefinition | str  # a TOSA op, or a key of GPU_PROGRAMS
+Outcome = tuple[object, ...]  # rule, op, guard, whether it held, the sort of program, and what came of ignoring it
 Recipe = tuple[Subject, dict[str, int]]
 
 SUBJECTS: list[Subject] = [*OPS, *GPU_PROGRAMS]
@@ -57,7 +60,8 @@ class Hunt:
     def __repr__(self) -> str:
         if self.finding:
             return f"// Found after {self.tried} programs.\n{self.finding!r}"
-        return f"{'Interrupted' if self.interrupted else 'Done'}: nothing wrong in {self.tried} programs, {self.valid} of them valid."
+        state = "Interrupted" if self.interrupted else "Done"
+        return f"{state}: nothing wrong in {self.tried} programs, {self.valid} of them valid."
 
 
 def case_of(subject: Subject, choices: Choices) -> Case:
@@ -83,6 +87,7 @@ def hunt(
 
     `progress` is told the count of programs now and then. An interrupt ends the hunt, and returns what it has.
     """
+    rules = tuple(rule for given in rules for rule in checked_rules(given))
     hunter = Hunter(rules, Mode.of(without, like, own_guards=bool(rules)), random.Random(seed))
     try:
         for recipe in hunter.recipes():
@@ -106,9 +111,9 @@ class Hunter:
         self.seen: set[int] = set()
         self.valid = self.repeats = 0
         self.finding: Finding | None = None
-        self.kept: dict[object, list[tuple[Subject, Choices]]] = {}  # by the outcome of a guard
+        self.kept: dict[Outcome, list[tuple[Subject, Choices]]] = {}  # by the outcome of a guard
         self.times_seen: Counter[object] = Counter()
-        self.promise: dict[object, int] = {}  # how near an outcome is to the failure of a guard that is off
+        self.promise: dict[Outcome, int] = {}  # how near an outcome is to the failure of a guard that is off
         self.look_at_producers: dict[Subject, None] = {}
 
     def recipes(self) -> Iterator[Recipe]:
@@ -116,7 +121,10 @@ class Hunter:
         for _ in range(TRIES_ALONE):
             yield from ((subject, _fed_by(subject, None)) for subject in self.subjects)
         pairs = [(subject, _fed_by(subject, n)) for n in range(len(OPS) + 1) for subject in self.look_at_producers]
-        for pair in itertools.cycle(pairs or [(self.subjects[0], {})]):
+        for turn, pair in enumerate(itertools.cycle(pairs or [(self.subjects[0], {})])):
+            if turn % TURNS_BEFORE_FORGETTING == 0:  # a guard may fail harmlessly, and all near that program likewise
+                self.promise = {outcome: near for outcome, near in self.promise.items() if near < 2 * AT_THE_GUARD}
+                self.kept = {outcome: kept for outcome, kept in self.kept.items() if not outcome[-1]}
             yield pair
             yield self.source.choice(self.subjects), {}
             for _ in range(VARIATIONS_PER_PAIR if self.kept else 0):
@@ -166,9 +174,11 @@ class Hunter:
     def _learn(self, recipe: tuple[Subject, Choices], verdict: Verdict) -> None:
         for step in verdict.steps:
             for depth, guard in enumerate(step.guards):
-                outcome = step.rule, step.op, guard.name, guard.holds, guard.ignored and step.outcome
+                outcome = step.rule, step.op, guard.name, guard.holds, verdict.sort, guard.ignored and step.outcome
                 if guard.name in self.mode.off:
-                    self.promise[outcome] = 100 * (1 + guard.ignored + (guard.ignored and step.outcome == APPLIED))
+                    self.promise[outcome] = AT_THE_GUARD * (
+                        1 + guard.ignored + (guard.ignored and step.outcome == APPLIED)
+                    )
                 elif step.rule in self.suspects:
                     self.promise[outcome] = depth
                 if guard.name == "producer":
@@ -179,7 +189,7 @@ class Hunter:
                 if (
                     len(kept) > KEPT_PER_OUTCOME
                 ):  # drop the oldest or the most cluttered, so as to move on but stay small
-                    del kept[self.source.choice((0, max(range(len(kept)), key=lambda at: len(kept[at][1].made))))]
+                    del kept[self.source.choice((0, max(range(len(kept)), key=lambda at: _clutter(kept[at][1]))))]
 
     def _as_text(self, finding: Finding) -> Finding | None:
         """The same find from its printed form, which is what the user will run."""
@@ -198,6 +208,10 @@ class Hunter:
                     if smaller and self.finding and _size(smaller, choices.made) < _size(self.finding, made):
                         self.finding, made, changed = smaller, choices.made, True
                         break
+
+
+def _clutter(choices: Choices) -> int:
+    return sum(position for name, position in choices.made.items() if name.endswith("computed"))
 
 
 def _size(finding: Finding, made: dict[str, int]) -> tuple[int, ...]:
@@ -221,8 +235,6 @@ def _suspects(rules: Sequence[RuleDefinition], mode: Mode) -> Sequence[RuleDefin
     """The user's rules, or else those that have a guard which is off."""
     known = set(map(_name_of, SUBJECTS))
     for rule in rules:
-        if not isinstance(rule, RuleDefinition):
-            raise TypeError(f"{rule!r} is not a rule: put @fold(...) above its function, or name a guard with without=")
         for name in set(rule.op_names) - known:
             raise ValueError(f"the hunter cannot make or judge a {name}. It knows {', '.join(sorted(known))}")
     if rules or not mode.off or mode.off & set(DRIVER_GUARDS):

@@ -53,13 +53,17 @@ class Verdict:
     finding: Finding | None = None
     is_valid: bool = False
     steps: list[Step] = field(default_factory=list)
+    sort: tuple[bool, ...] = ()  # has the program arguments, unknown sizes, floats? The hunter keeps some of each sort
 
 
 def judge(case: Case, mode: Mode, rules: Sequence[RuleDefinition] = ()) -> Verdict:
     is_tampered = bool(mode.off or rules)
     result = run_in_place(case.module.clone(), [Pass.of(case.pass_name)] if case.pass_name else [], mode, rules)
     errors = STRICT.errors(case.module.op, []) if is_tampered else [] if result.crash else result.errors
-    verdict = Verdict(None, not errors, result.steps)
+    signature = str(next(case.module.op.children()).properties["function_type"])
+    verdict = Verdict(
+        None, not errors, result.steps, (not signature.startswith("()"), "?" in signature, "xf" in signature)
+    )
     if result.crash:
         verdict.finding = Finding(CRASH, case, f"{result.crash.effect}. A release build {result.crash.release}")
     elif result.ok and errors:

@@ -49,8 +49,27 @@ def _computes(definition: OpDefinition) -> bool:
 
 
 # Ops that only move data come first, since it is mostly those that other ops merge with.
-OPS = sorted((DEFINITIONS[name] for name in MEANINGS if name != "tosa.add_shape"), key=_computes) + [OLD_PAD]
-ELEMENTS = tuple(map(parse_type, ["i32", "f32", "i8", "i1", "ui8", "f16", "i16", "i64", "ui32", "ui64", "bf16", "f64", "!quant.uniform<i8:f32,0.5>"]))
+OPS = [*sorted((DEFINITIONS[name] for name in MEANINGS if name != "tosa.add_shape"), key=_computes), OLD_PAD]
+ELEMENTS = tuple(
+    map(
+        parse_type,
+        [
+            "i32",
+            "f32",
+            "i8",
+            "i1",
+            "ui8",
+            "f16",
+            "i16",
+            "i64",
+            "ui32",
+            "ui64",
+            "bf16",
+            "f64",
+            "!quant.uniform<i8:f32,0.5>",
+        ],
+    )
+)
 SOURCES = "argument", "splat", "splat", "dense", "resource", "elided"
 SIZES = 1, 2, 3, 4
 NUMBERS = 0, 1, 2, INFERRED, 3
@@ -131,7 +150,7 @@ class TosaProgram:
         self.module.op.regions[0].entry.append(function)
 
     def other_inputs(self, turn: int) -> list[Array]:
-        """The sample inputs on turn 0, and then others. On some turns each `?` gets another size."""
+        """The sample inputs on turn 0, and then others. On turns 1 and 2 each `?` is resized; 3 has splats."""
         if not turn:
             return [sample.data for sample in self.inputs]
 
@@ -139,7 +158,7 @@ class TosaProgram:
             sizes, dims = sample.data.shape, sample.value.type.dims or ()
             others = {1: [1] * len(sizes), 2: sizes[::-1]}.get(turn, sizes)
             shape = [others[dim] if dims[dim : dim + 1] == (DYNAMIC,) else size for dim, size in enumerate(sizes)]
-            return array_of(awkward_constant(sample.element, shape, turn * (1 + number), 1))
+            return array_of(awkward_constant(sample.element, shape, turn * (1 + number), step=turn != 3))
 
         return [input(number, sample) for number, sample in enumerate(self.inputs)]
 
@@ -289,6 +308,8 @@ class TosaProgram:
                 "multiples": [1] * rank,
                 "scale": [1] * 4,
             }[name]
+        if name == "padding" and rank == 4 and self.flip(f"{at}border", 0.4):
+            usual[self.pick(f"{at}side", range(2, 6))] = 1  # an image is mostly padded in height and width
         numbers = self._varied(at, usual, 0.1 if name in ("shape", "offset", "border") else 0.9)
         shape = constant_shape(numbers + [1] * self.flip(f"{at}too long", 0.01))
         data = np.array(numbers, np.int64)

@@ -1,6 +1,7 @@
 """The usual ways in which a warp walks over a tile."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from irlab.banks.cost import LANES, AccessError, checked_addresses, ideal_wavefronts, schedule, wavefronts
 from irlab.banks.fragments import MATRIX_ROWS, ROW_BYTES
@@ -36,7 +37,7 @@ class TileAccess:
     def elements_per_lane(self) -> int:
         return self.bytes_per_lane // self.layout.element_bytes
 
-    @property
+    @cached_property
     def addresses(self) -> list[int | None]:
         return [None if cell is None else self.layout.address(*cell) for cell in self.cells]
 

@@ -5,7 +5,7 @@ The warp is served in groups of lanes, and a group takes as many wavefronts as i
 docs/hardware.md gives the evidence for each part of this rule.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, overload
 
@@ -140,6 +140,7 @@ def checked_addresses(addresses: Any, bytes_per_lane: int, op: str) -> Ints:
         allowed = " or ".join(map(str, WIDTHS[op]))
         raise AccessError(f"{op} moves {allowed} bytes per lane, not {bytes_per_lane!r}")
 
+    addresses = list(addresses) if isinstance(addresses, Iterator) else addresses
     given = np.asarray(addresses) if isinstance(addresses, np.ndarray) else np.array(addresses, dtype=object)
     if given.shape[-1:] != (LANES,):
         raise AccessError(f"a warp has {LANES} lanes, but the addresses have shape {given.shape}; None fills a gap")

@@ -117,6 +117,8 @@ class Layout:
 
     def offset(self, row: Index, column: Index) -> Index:
         """The position of an element, counted in elements. Takes numbers or arrays."""
+        if np.any((row < 0) | (row >= self.rows) | (column < 0) | (column >= self.columns)):
+            raise IndexError(f"[{row}, {column}] is outside the {self.rows} x {self.columns} tile")
         return row * self.pitch + (self.swizzle.column(row, column) if self.swizzle else column)
 
     def address(self, row: Index, column: Index) -> Index:

@@ -3,18 +3,18 @@
 from irlab.dialects.func import PASSED_ON
 from irlab.dialects.memref import mixed_lists
 from irlab.dialects.scf import loop_fault, read_carried, write_body, write_carried
-from irlab.ir import IntegerAttr, Op, Value
+from irlab.ir import DenseElements, IntegerAttr, Op, TensorType, Value
 from irlab.ir.affine import AffineMap, Variable, spell_expression
-from irlab.ir.attributes import OpaqueAttr
+from irlab.ir.attributes import ArrayAttr, OpaqueAttr
 from irlab.ir.constraints import ATTRIBUTES, AttributeKind
 from irlab.ir.definitions import define
 from irlab.ir.signatures import blocks_fault
 from irlab.ir.syntax.affine_parser import parse_expression
-from irlab.ir.syntax.directives import read_region
+from irlab.ir.syntax.directives import read_arrow, read_region
 from irlab.ir.syntax.formats import DIRECTIVES, Directive, Draft, Use
 from irlab.ir.syntax.parser import Parser
 from irlab.ir.syntax.printer import Printer
-from irlab.ir.types import INDEX, commas
+from irlab.ir.types import I32, INDEX, commas
 
 ATTRIBUTES["set"] = AttributeKind(
     "IntegerSet attribute", lambda a: isinstance(a, OpaqueAttr) and a.name == "affine_set"
@@ -43,29 +43,52 @@ def write_applied(printer: Printer, op: Op, attribute: str, operands: str) -> st
     )
 
 
-def read_subscripts(parser: Parser, draft: Draft) -> None:
-    """`[%i + 1, symbol(%n)]` is a map and its operands in one."""
+def _read_inline_map(parser: Parser, draft: Draft, attribute: str, operands: str, brackets: str) -> int:
+    """`[%i + 1, symbol(%n)]` is a map and its operands in one. Returns the number of results."""
     used: dict[str, dict[str, Use]] = {"d": {}, "s": {}}
 
     def variable() -> Variable:
         kind = "s" if parser.accept("symbol") else "d"
-        use = parser.listed("(", parser.use, ")")[-1:] if kind == "s" else [parser.use()]
-        name = used[kind].setdefault(use[0].name, use[0]).name if use else parser.fail("expected SSA operand")
-        return Variable(kind, list(used[kind]).index(name))
+        uses = parser.listed("(", parser.use, ")") if kind == "s" else [parser.use()]
+        if len(uses) != 1:
+            parser.fail("expected one SSA operand")
+        used[kind].setdefault(uses[0].name, uses[0])
+        return Variable(kind, list(used[kind]).index(uses[0].name))
 
-    results = parser.listed("[", lambda: parse_expression(parser, variable), "]")
-    draft.attributes["map"] = AffineMap(len(used["d"]), len(used["s"]), tuple(results))
-    draft.uses["indices"] = [*used["d"].values(), *used["s"].values()]
+    results = parser.listed(brackets[0], lambda: parse_expression(parser, variable), brackets[1])
+    draft.attributes[attribute] = AffineMap(len(used["d"]), len(used["s"]), tuple(results))
+    draft.uses[operands] = [*draft.uses.get(operands, []), *used["d"].values(), *used["s"].values()]
+    return len(results)
+
+
+def _write_inline_map(printer: Printer, applied: AffineMap, operands: list[Value]) -> str:
+    def name_of(variable: Variable) -> str:
+        name = printer.name(operands[applied.input_position(variable)])
+        return name if variable.kind == "d" else f"symbol({name})"
+
+    return commas(spell_expression(result, name_of) for result in applied.results)
+
+
+def read_subscripts(parser: Parser, draft: Draft) -> None:
+    _read_inline_map(parser, draft, "map", "indices", "[]")
 
 
 def write_subscripts(printer: Printer, op: Op) -> str:
-    subscripts, indices = op.properties["map"], op.group("indices")
+    return f"[{_write_inline_map(printer, op.properties['map'], op.group('indices'))}]"
 
-    def name_of(variable: Variable) -> str:
-        name = printer.name(indices[subscripts.input_position(variable)])
-        return name if variable.kind == "d" else f"symbol({name})"
 
-    return f"[{commas(spell_expression(result, name_of) for result in subscripts.results)}]"
+def read_parallel(parser: Parser, draft: Draft) -> None:
+    """The plain form: one lower and one upper bound for each counter, with no min or max."""
+    counters = parser.listed("(", parser.bare_argument, ")")
+    for word, side in ("=", "lower"), ("to", "upper"):
+        parser.expect(word)
+        count = _read_inline_map(parser, draft, f"{side}BoundsMap", "inputs", "()")
+        draft.attributes[f"{side}BoundsGroups"] = DenseElements.from_values(TensorType((count,), I32), [1] * count)
+    steps = parser.listed("(", parser.int64, ")") if parser.accept("step") else [1] * len(counters)
+    kinds = parser.listed("(", lambda: ATTRIBUTES["atomic_kind"].read(parser), ")") if parser.accept("reduce") else []
+    draft.attributes |= {"steps": ArrayAttr(tuple(map(IntegerAttr.of, steps))), "reductions": ArrayAttr(tuple(kinds))}
+    read_arrow(parser, draft)
+    read_region(parser, draft, [(counter, INDEX) for counter in counters])
 
 
 def _read_bound(parser: Parser, draft: Draft, side: str, keyword: str) -> None:
@@ -125,6 +148,7 @@ def for_fault(op: Op) -> str | None:
 
 
 DIRECTIVES.update(
+    affine_parallel=Directive(read_parallel, lambda printer, op: ""),
     applied=Directive(read_applied, write_applied),
     subscripts=Directive(read_subscripts, write_subscripts, shows=("map",)),
     affine_loop=Directive(read_for, write_for, shows=("lowerBoundMap", "upperBoundMap", "step")),
@@ -182,6 +206,15 @@ define(
     regions=2,
     ends_with="affine.yield",
     shape_fault=lambda op: blocks_fault(op, [], [] if op.results else None),
+)
+define(
+    "affine.parallel",
+    "inputs*: index, $reductions: list, $lowerBoundsMap: map, $lowerBoundsGroups, $upperBoundsMap: map, "
+    "$upperBoundsGroups, $steps: i64_list -> values*",
+    "affine_parallel() attrs",
+    "pure prints_generic",
+    regions=1,
+    ends_with="affine.yield",
 )
 define("affine.yield", "values*", PASSED_ON, "terminator")
 define(

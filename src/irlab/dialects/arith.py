@@ -150,6 +150,17 @@ define(
 )
 
 
+define(
+    "index.add sub mul divs divu ceildivs ceildivu floordivs rems remu maxs maxu mins minu shl shrs shru and or xor",
+    "lhs: index, rhs: index -> result: index",
+    "%lhs, %rhs attrs",
+    "pure",
+)
+define("index.constant", "$value: index -> result: index", "attrs $value", "pure", constant="value")
+cast("index.casts castu", "integer", "integer")
+cast("quant.qcast dcast scast", "any", "any")
+
+
 def index_constant(value: int) -> Value:
     result = Op("arith.constant", [], [INDEX], {"value": IntegerAttr.of(value, INDEX)}).result
     result.name = f"c{value}"

@@ -1,5 +1,7 @@
 """Modules, functions, calls and branches."""
 
+from weakref import WeakKeyDictionary, ref
+
 from irlab.ir import Attribute, Op, Region, Type
 from irlab.ir.attributes import ArrayAttr, DictAttr, StringAttr, TypeAttr, spell_dict
 from irlab.ir.constraints import ATTRIBUTES, keywords
@@ -95,6 +97,12 @@ def function_fault(op: Op, may_have_more_arguments: bool = False) -> str | None:
     return None
 
 
+def read_callee_type(parser: Parser, draft: Draft) -> None:
+    type = parser.function_type()
+    draft.types |= {"callee": [type], "arguments": list(type.inputs), "values": list(type.results)}
+
+
+DIRECTIVES["callee_type"] = Directive(read_callee_type, lambda _, op: str(op["callee"].type))
 SIGNATURE_PROPERTIES = ("function_type", "arg_attrs", "res_attrs")
 DIRECTIVES["function"] = Directive(read_function, write_function, shows=SIGNATURE_PROPERTIES)
 ATTRIBUTES["visibility"] = keywords(
@@ -132,6 +140,16 @@ define(
     "$callee~(%arguments) attrs : function_type()",
 )
 define("func.constant", "$value: reference -> result", "attrs $value : type(result)", "pure")
+define(
+    "func.call_indirect",
+    "callee, arguments* -> values*",
+    "%callee~(%arguments) attrs : callee_type()",
+    shape_fault=lambda op: (
+        None
+        if op["callee"].type == FunctionType(tuple(types_of(op.operands[1:])), tuple(types_of(op.results)))
+        else "callee type mismatch"
+    ),
+)
 define("cf.assert", "arg: i1, $msg: string", "%arg, $msg attrs")
 define("cf.br", "passed*", "successor(0, passed) attrs", "terminator", successors=1)
 define(
@@ -166,16 +184,23 @@ def verify_return(op: Op) -> Rule:
             yield Guard("passed-types", False, error=f"{message} in function @{name}")
 
 
+_FUNCTIONS: WeakKeyDictionary[Op, dict[str | None, ref[Op]]] = WeakKeyDictionary()  # or many calls take quadratic time
+
+
+def _function_named(name: str, module: Op) -> Op | None:
+    known = _FUNCTIONS.get(module, {}).get(name)
+    if not (known and (function := known()) and function.parent is module):
+        _FUNCTIONS[module] = {symbol_name(op): ref(op) for op in module.children() if op.name == "func.func"}
+        known = _FUNCTIONS[module].get(name)
+    return known() if known else None
+
+
 @verifier("func.call")
 def verify_call(op: Op) -> Rule:
     """A call names a function of its module, with that function's types."""
     name = op.properties["callee"].path[-1]
     module = next((ancestor for ancestor in op.ancestors() if ancestor.has("symbols")), None)
-    callee = (
-        next((f for f in module.children() if f.name == "func.func" and symbol_name(f) == name), None)
-        if module
-        else None
-    )
+    callee = _function_named(name, module) if module else None
     yield check(op, "symbol-defined", callee, f"'{name}' does not reference a valid function")
     assert callee
     called_as = TypeAttr(FunctionType(tuple(types_of(op.operands)), tuple(types_of(op.results))))

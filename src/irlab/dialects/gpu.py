@@ -171,7 +171,8 @@ define(
 )
 define(
     "gpu.func",
-    "$function_type: function_type, $arg_attrs?: list, $res_attrs?: list, $known_block_size?: i32s, $known_grid_size?: i32s",
+    "$function_type: function_type, $arg_attrs?: list, $res_attrs?: list, $known_block_size?: i32s, "
+    "$known_grid_size?: i32s",
     "kernel()",
     "isolated",
     regions=1,
@@ -266,4 +267,7 @@ define(
     "is_async() %target, %value : type(target), type(value) attrs",
     writes="target",
 )
+REGISTERS = " ".join(f"read.ptx.sreg.{name}.{axis}" for name in ("tid", "ntid", "ctaid", "nctaid") for axis in AXES)
+define(f"nvvm.{REGISTERS} read.ptx.sreg.laneid", "-> result: i32", "attrs : type(result)", "pure")
+define("nvvm.barrier0", "", "attrs")
 define("gpu.host_register host_unregister", "value: any_memref", "%value attrs : type(value)")

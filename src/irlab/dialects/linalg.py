@@ -1,6 +1,7 @@
 """The common linalg ops, which is what TOSA is lowered to. irlab reads and prints them, and has no rule for them."""
 
 from irlab.dialects.func import PASSED_ON
+from irlab.dialects.memref import mixed_lists
 from irlab.ir import Block, Op, Region, TensorType
 from irlab.ir.attributes import spell_dict
 from irlab.ir.constraints import element_of
@@ -56,7 +57,10 @@ def write_with_body(printer: Printer, op: Op) -> str:
         f"{word}({printer.names(vs)} : {', '.join(str(v.type) for v in vs)})" for word, vs in lists if vs
     )
     rest = write_format(printer, op, _body_syntax(op.name).removeprefix(INS_OUTS).strip())
-    return f"{operands}{rest} ({printer.typed_names(op.regions[0].entry.arguments)}) {printer.region(op.regions[0], arguments_shown=True)}"
+    return (
+        f"{operands}{rest} ({printer.typed_names(op.regions[0].entry.arguments)}) "
+        f"{printer.region(op.regions[0], arguments_shown=True)}"
+    )
 
 
 def read_extra_attrs(parser: Parser, draft: Draft) -> None:
@@ -78,7 +82,8 @@ DIRECTIVES.update(
 
 define(
     "linalg.generic",
-    f"{OPERANDS}, $indexing_maps: list, $iterator_types: list, $doc?: string, $library_call?: string -> values*: tensor",
+    f"{OPERANDS}, $indexing_maps: list, $iterator_types: list, $doc?: string, $library_call?: "
+    "string -> values*: tensor",
     f"iterators(linalg) {INS_OUTS} extra_attrs() region() arrow()",
     regions=1,
     reads="inputs",
@@ -112,13 +117,48 @@ define(
     writes="outputs",
 )
 
+define(
+    "linalg.elementwise",
+    f"{OPERANDS}, $kind, $indexing_maps?: list -> values*: tensor",
+    f"kind=$kind <?indexing_maps = $indexing_maps?> attrs {INS_OUTS} arrow()",
+    "implicit_body",
+    **ACCESS,
+)
+TILING = (
+    "inner_tiles*: index, $outer_dims_perm?: i64s, $inner_dims_pos: i64s, "
+    "$static_inner_tiles: i64s -> result: same(dest)"
+)
+TILED = (
+    "<?outer_dims_perm = $outer_dims_perm?> inner_dims_pos = $inner_dims_pos "
+    "inner_tiles = mixed(inner_tiles, static_inner_tiles) into %dest attrs : type(source) -> type(dest)"
+)
+define(
+    "linalg.pack",
+    f"source: tensor, dest: tensor, fill?: element(source), {TILING}",
+    f"%source <?padding_value~(%fill : type(fill))?> {TILED}",
+    "pure",
+    shape_fault=mixed_lists("inner_tiles"),
+)
+define(
+    "linalg.unpack",
+    f"source: tensor, dest: tensor, {TILING}",
+    f"%source {TILED}",
+    "pure",
+    shape_fault=mixed_lists("inner_tiles"),
+)
+
 NAMED = (
-    "fill copy add sub mul div div_unsigned max min powf select abs ceil floor round exp log erf tanh sqrt rsqrt square "
-    "negf reciprocal dot matvec vecmat batch_matvec batch_vecmat mmt4d batch_mmt4d quantized_matmul quantized_batch_matmul "
+    "fill copy add sub mul div div_unsigned max min powf select abs ceil floor round exp log erf tanh "
+    "sqrt rsqrt square "
+    "negf reciprocal dot matvec vecmat batch_matvec batch_vecmat mmt4d batch_mmt4d quantized_matmul "
+    "quantized_batch_matmul "
     "conv_1d conv_2d conv_3d conv_1d_nwc_wcf conv_1d_ncw_fcw conv_2d_nhwc_hwcf conv_2d_nhwc_hwcf_q conv_2d_nhwc_fhwc "
-    "conv_2d_nhwc_fhwc_q conv_2d_nchw_fchw conv_2d_nchw_fchw_q conv_2d_ngchw_gfchw conv_2d_ngchw_fgchw conv_3d_ndhwc_dhwcf "
-    "conv_3d_ndhwc_dhwcf_q conv_3d_ncdhw_fcdhw depthwise_conv_1d_nwc_wc depthwise_conv_2d_nhwc_hwc depthwise_conv_2d_nhwc_hwc_q "
-    "depthwise_conv_2d_nhwc_hwcm depthwise_conv_2d_nhwc_hwcm_q depthwise_conv_2d_nchw_chw pooling_nhwc_sum pooling_nhwc_max "
+    "conv_2d_nhwc_fhwc_q conv_2d_nchw_fchw conv_2d_nchw_fchw_q conv_2d_ngchw_gfchw conv_2d_ngchw_fgchw "
+    "conv_3d_ndhwc_dhwcf "
+    "conv_3d_ndhwc_dhwcf_q conv_3d_ncdhw_fcdhw depthwise_conv_1d_nwc_wc depthwise_conv_2d_nhwc_hwc "
+    "depthwise_conv_2d_nhwc_hwc_q "
+    "depthwise_conv_2d_nhwc_hwcm depthwise_conv_2d_nhwc_hwcm_q depthwise_conv_2d_nchw_chw "
+    "pooling_nhwc_sum pooling_nhwc_max "
     "pooling_nhwc_max_unsigned pooling_nhwc_min pooling_nchw_sum pooling_nchw_max"
 )
 define(f"linalg.{NAMED}", f"{OPERANDS} -> values*: tensor", f"attrs {INS_OUTS} arrow()", "implicit_body", **ACCESS)

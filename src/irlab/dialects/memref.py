@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from irlab.dialects.func import PASSED_ON
 from irlab.ir import DYNAMIC, MemRefType, Op, ShapedType, TensorType, compatible_shapes
 from irlab.ir.attributes import UNIT, TypeAttr
 from irlab.ir.constraints import ATTRIBUTES, numbered
@@ -147,6 +148,19 @@ define(
     "$sym_name: symbol, $sym_visibility?: string, $type: type, $initial_value?, $constant?: unit, $alignment?: i64",
     "<?$sym_visibility?> flag(constant) $sym_name : global() attrs",
 )
+define(
+    "memref.realloc",
+    "source: memref, size?: index, $alignment?: i64 -> result: memref",
+    "%source<?(%size)?> attrs : type(source) to type(result)",
+)
+define(
+    "memref.alloca_scope",
+    "-> values*",
+    "arrow(parentheses) region() attrs",
+    regions=1,
+    ends_with="memref.alloca_scope.return",
+)
+define("memref.alloca_scope.return", "values*", PASSED_ON, "terminator")
 define("memref.get_global", "$name: reference -> result: memref", "$name : type(result) attrs", "pure")
 
 for dialect in "memref", "tensor":
@@ -173,7 +187,8 @@ for dialect in "memref", "tensor":
     define(
         f"{dialect}.expand_shape",
         f"source: {ranked}, $reassociation: list, output_shape*: index, $static_output_shape: i64s -> result: {ranked}",
-        "%source $reassociation output_shape mixed(output_shape, static_output_shape) attrs : type(source) into type(result)",
+        "%source $reassociation output_shape mixed(output_shape, static_output_shape) attrs : "
+        "type(source) into type(result)",
         "pure",
         shape_fault=mixed_lists("output_shape"),
     )
@@ -225,8 +240,10 @@ define(
 )
 define(
     "tensor.pad",
-    "source: tensor, low*: index, high*: index, $static_low: i64s, $static_high: i64s, $nofold?: unit -> result: tensor",
-    "%source flag(nofold) low~mixed(low, static_low) high~mixed(high, static_high) region() attrs : type(source) to type(result)",
+    "source: tensor, low*: index, high*: index, $static_low: i64s, $static_high: i64s, $nofold?: "
+    "unit -> result: tensor",
+    "%source flag(nofold) low~mixed(low, static_low) high~mixed(high, static_high) region() attrs : "
+    "type(source) to type(result)",
     "pure",
     regions=1,
     shape_fault=mixed_lists("low", "high"),

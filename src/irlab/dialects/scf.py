@@ -131,7 +131,25 @@ def read_regions(parser: Parser, draft: Draft) -> None:
         draft.regions = parser.separated(parser.region)
 
 
+def read_cases(parser: Parser, draft: Draft) -> None:
+    cases = []
+    while parser.accept("case"):
+        cases.append(parser.int64())
+        read_region(parser, draft)
+    parser.expect("default")
+    read_region(parser, draft)
+    draft.regions.insert(0, draft.regions.pop())  # the default is written last, and kept first
+    draft.attributes["cases"] = DenseArrayAttr.of(cases)
+
+
+def write_cases(printer: Printer, op: Op) -> str:
+    default, *others = map(printer.region, op.regions)
+    cases = [f"case {case} {region}" for case, region in zip(op.properties["cases"].values, others, strict=True)]
+    return " ".join([*cases, f"default {default}"])
+
+
 DIRECTIVES.update(
+    cases=Directive(read_cases, write_cases, shows=("cases",)),
     for_loop=Directive(read_for, write_for),
     parallel_loop=Directive(read_parallel, write_parallel),
     forall_loop=Directive(read_forall, write_forall, shows=tuple(FORALL_LISTS.values())),
@@ -195,6 +213,19 @@ define(
     "terminator graph",
     regions=1,
     shape_fault=lambda op: blocks_fault(op, []),
+)
+define(
+    "scf.index_switch",
+    "index: index, $cases: i64s -> values*",
+    "%index attrs <?-> type(values)?> cases()",
+    "pure",
+    regions=None,
+    ends_with="scf.yield",
+    shape_fault=lambda op: (
+        None
+        if len(op.regions) == len(op.properties["cases"].bits) + 1
+        else "needs a region for each case, and a default"
+    ),
 )
 define("scf.yield", "values*", PASSED_ON, "terminator")
 define("scf.condition", "condition: i1, values*", "(%condition) attrs <?%values : type(values)?>", "terminator")

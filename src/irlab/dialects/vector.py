@@ -1,12 +1,14 @@
 """The vector dialect."""
 
 from irlab.dialects.arith import FASTMATH
+from irlab.dialects.func import PASSED_ON
 from irlab.dialects.memref import CAST, HINTS, mixed_lists
-from irlab.ir import IntegerAttr, MemRefType, Op, ShapedType, TensorType, VectorType
+from irlab.ir import IntegerAttr, MemRefType, Op, ShapedType, TensorType, VectorType, limits
 from irlab.ir.affine import AffineMap, Variable
 from irlab.ir.attributes import ArrayAttr, OpaqueAttr, StringAttr, spell_dict
 from irlab.ir.constraints import ATTRIBUTES, angled
 from irlab.ir.definitions import SEGMENTS, define
+from irlab.ir.syntax.directives import read_region
 from irlab.ir.syntax.formats import DIRECTIVES, Directive, Draft, read_format, write_format
 from irlab.ir.syntax.parser import Parser
 from irlab.ir.syntax.printer import Printer
@@ -103,7 +105,27 @@ def read_shuffle(parser: Parser, draft: Draft) -> None:
     draft.types["result"] = [first.with_shape([len(mask), *first.shape[1:]])]
 
 
+def read_masked(parser: Parser, draft: Draft) -> None:
+    """`{ one op } : mask type -> results`. The op's results are yielded without saying so."""
+    start = parser.position
+    read_region(parser, draft)
+    read_format(parser, draft, "attrs : type(mask) arrow()")
+    *masked, end = draft.regions[0].entry
+    if end.location.offset == start and masked:
+        end.set_operands(masked[0].results)
+    draft.types["otherwise"] = draft.types["results"][: len(draft.uses.get("otherwise", []))]
+
+
+def read_elements(parser: Parser, draft: Draft) -> None:
+    start, vector = parser.position, parser.type()
+    if not isinstance(vector, VectorType) or vector.num_elements > limits.SPLICED_OPERANDS:
+        parser.fail(f"expected a vector of at most {limits.SPLICED_OPERANDS} elements", start)
+    draft.types |= {"source": [vector], "elements": [vector.element_type] * vector.num_elements}
+
+
 DIRECTIVES.update(
+    masked=Directive(read_masked, lambda p, op: write_format(p, op, "region() attrs : type(mask) arrow()").strip()),
+    elements_of=Directive(read_elements, lambda _, op: str(op["source"].type)),
     transfer=Directive(read_transfer, write_transfer),
     iterators=Directive(
         read_iterators, write_iterators, shows=("indexing_maps", "iterator_types", "kind", "doc", "library_call")
@@ -143,8 +165,10 @@ define(
 )
 define(
     "vector.gather",
-    "base: shaped, indices*: index, offsets: vector, mask: vector, otherwise: same(vector), $alignment?: i64 -> vector: vector",
-    "%base[%indices] [%offsets], %mask, %otherwise attrs : type(base), type(offsets), type(mask), type(otherwise) into type(vector)",
+    "base: shaped, indices*: index, offsets: vector, mask: vector, otherwise: same(vector), $alignment?: "
+    "i64 -> vector: vector",
+    "%base[%indices] [%offsets], %mask, %otherwise attrs : type(base), type(offsets), type(mask), "
+    "type(otherwise) into type(vector)",
     "pure",
     reads="base",
 )
@@ -179,6 +203,18 @@ define(
 define(
     "vector.splat", "input: element(result) -> result: any_vector", "%input attrs : type(result)", "pure"
 )  # gone in 22
+define(
+    "vector.to_elements", "source: any_vector -> elements*: element(source)", "%source attrs : elements_of()", "pure"
+)
+define(
+    "vector.mask",
+    "mask: any_vector, otherwise? -> values*",
+    "%mask<?, %otherwise?> masked()",
+    "pure",
+    regions=1,
+    ends_with="vector.yield",
+)
+define("vector.yield", "values*", PASSED_ON, "terminator")
 define("vector.step", "-> result: vector", "attrs : type(result)", "pure")
 define("vector.vscale", "-> result: index", "attrs", "pure")
 define("vector.create_mask", "sizes*: index -> result: any_vector", "%sizes attrs : type(result)", "pure")
@@ -258,7 +294,8 @@ define(
 )
 define(
     "vector.contract",
-    "lhs: vector, rhs: vector, acc: same(result), $indexing_maps: list, $iterator_types: list, $kind?: combining_kind -> result",
+    "lhs: vector, rhs: vector, acc: same(result), $indexing_maps: list, $iterator_types: list, $kind?: "
+    "combining_kind -> result",
     "iterators(vector) %lhs, %rhs, %acc attrs : type(lhs), type(rhs) into type(result)",
     "pure",
 )

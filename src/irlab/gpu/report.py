@@ -53,7 +53,8 @@ def timing_table(title: str, timings: list[Timing]) -> str:
     yardstick = timings[0]
     lines = [
         f"{title} of {yardstick.size} on {yardstick.device}",
-        f"  {'kernel':<12}{'predicted wavefronts':>21}{'measured ms':>13}{yardstick.unit:>9}{'of ' + yardstick.name:>11}",
+        "  "
+        f"{'kernel':<12}{'predicted wavefronts':>21}{'measured ms':>13}{yardstick.unit:>9}{'of ' + yardstick.name:>11}",
     ]
     for timing in timings:
         figures = f"{timing.milliseconds:>13.3f}{timing.rate:>9.0f}{timing.rate / yardstick.rate:>11.0%}"

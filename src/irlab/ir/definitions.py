@@ -9,6 +9,7 @@ What follows a colon is a name from constraints.py. The syntax is a format strin
 
 from __future__ import annotations
 
+import difflib
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -26,7 +27,7 @@ TRAITS = {
     "graph": "its region has no order and no terminator",
     "symbols": "the symbols directly inside it have different names",
     "implicit_body": "its own syntax leaves its region out, so irlab has none to print in the generic form",
-    "prints_generic": "LLVM 22 has only the generic form for it",
+    "prints_generic": "its own syntax is read, but it is printed in the generic form",
     "commutative": "the order of its operands makes no difference",
 }
 
@@ -98,6 +99,12 @@ def define(names: str, signature: str, syntax: str, traits: str = "", **details:
     dialect, _, rest = names.partition(".")
     for name in (f"{dialect}.{short}" for short in rest.split()):
         DEFINITIONS[name] = OpDefinition(name, signature, syntax, frozenset(traits.split()), **details)
+
+
+def did_you_mean(name: str) -> str:
+    """A hint for an op's name that is one slip away from a known one; otherwise nothing."""
+    near = difflib.get_close_matches(name, DEFINITIONS, 1, cutoff=0.9) if len(name) < 100 else []
+    return f" Did you mean '{near[0]}'?" if near else ""
 
 
 def alias(old_name: str, name: str) -> None:

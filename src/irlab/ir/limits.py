@@ -6,4 +6,4 @@ RANK = 64
 NUMBER_DIGITS = 4000
 ALIAS_CHARACTERS = 2**20  # a type, or a list of attributes, with its aliases written out
 AFFINE_TERMS = 200
-SPLICED_OPERANDS = 10_000  # of a concat, after inner ones are spliced in
+SPLICED_OPERANDS = 10_000  # of a concat, after inner ones are spliced in; and results of vector.to_elements

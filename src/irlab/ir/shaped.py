@@ -37,8 +37,8 @@ class ShapedType(Type):
             object.__setattr__(self, "dims", tuple(self.dims))
             if len(self.dims) > limits.RANK:
                 raise InvalidType(f"the rank is over irlab's limit of {limits.RANK}")
-            if not all(size == DYNAMIC or 0 <= size < 2**63 for size in self.dims):
-                raise InvalidType(f"invalid {self.kind} dimension size")
+            if not all(size is not None and (size == DYNAMIC or 0 <= size < 2**63) for size in self.dims):
+                raise InvalidType(f"invalid {self.kind} dimension size: a size is 0 or more, or ? (get_dynamic_size())")
 
     @staticmethod
     def get_dynamic_size() -> int:

@@ -96,7 +96,10 @@ def _segment_faults(op: Op, definition: OpDefinition) -> Iterator[str]:
         return
     total = sum(segments.values)
     if total != len(op.operands):
-        yield f"operand count ({len(op.operands)}) does not match with the total size ({total}) specified in attribute '{SEGMENTS}'"
+        yield (
+            f"operand count ({len(op.operands)}) does not match with the total size ({total}) specified in "
+            f"attribute '{SEGMENTS}'"
+        )
     for entry, size in zip(entries, segments.values, strict=True):
         if size < (not entry.count) or (size > 1 and entry.count != "*"):
             yield f"operand group '{entry.name}' cannot have {size} operands"

@@ -57,7 +57,7 @@ def pipeline_of(options: argparse.Namespace) -> str:
 
 
 def guards_of(options: argparse.Namespace) -> list[str]:
-    return [name for names in options.without for name in names.split(",") if name]
+    return [name for names in options.without for name in names.split(",")]
 
 
 def passes_and_mode(options: argparse.Namespace) -> tuple[list[Pass], Mode]:

@@ -17,7 +17,8 @@ NO_RULES_OF_THEIR_OWN = ("tosa", "func", "builtin")
 def canonicalize(root: Op, context: Context, top_down: bool = True) -> None:
     """Apply TOSA's folds, merge equal constants and drop dead ops."""
     context.record(Driver(FOLDS, context.mode, context.verifier, constant, context.own_rules).run(root, top_down))
-    other = next((op for op in root.walk() if op.name.partition(".")[0] not in NO_RULES_OF_THEIR_OWN), None)
+    others = [op for op in root.walk() if op.name.partition(".")[0] not in NO_RULES_OF_THEIR_OWN]
+    other = min(others, key=lambda op: not op.operands, default=None)  # a constant makes a poor example
     if other:
         message = (
             f"irlab has only TOSA's folds: ops of other dialects, such as this {other.name}, stay unless they are dead"

@@ -3,12 +3,14 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from irlab.dialects import FOLDS, LAYERWISE_FOLDS, UNDERSTOOD, VERIFIERS
 from irlab.ir import IRError, Module, Op
-from irlab.ir.source import Source
+from irlab.ir.definitions import DEFINITIONS, did_you_mean
+from irlab.ir.source import Source, shorten
 from irlab.ir.syntax.parser import Parser
 from irlab.passes import folding, swizzle
 from irlab.passes.context import Context
@@ -41,17 +43,18 @@ class Pass:
     @functools.cache
     def of(cls, name: str, options: str = "", anchors: tuple[str, ...] = ()) -> "Pass":
         """`options` is as on the command line: `aggressive-reduce-constant=true`."""
+        name = name.lstrip("-")
         if name not in PASSES:
             raise PipelineError(f"irlab does not model the pass or flag '{name}'. Its passes are {', '.join(PASSES)}")
         known = [parameter.replace("_", "-") for parameter in inspect.signature(PASSES[name]).parameters][2:]
         chosen = {}
-        for key, _, value in (option.partition("=") for option in options.split()):
+        for option in options.split():
+            key, _, value = option.partition("=")
             if key in known and value.lower() in ("", "true", "1", "false", "0"):
                 chosen[key.replace("-", "_")] = value.lower() not in ("false", "0")
             elif not (name == "canonicalize" and key in NO_EFFECT_HERE):
-                raise PipelineError(
-                    f"irlab's {name} has no option '{key}={value}'. It has {', '.join(known) or 'none'}, true or false"
-                )
+                choices = f"It takes {' or '.join(known)}, true or false" if known else "It has no options"
+                raise PipelineError(f"irlab's {name} cannot take '{option}'. {choices}")
         if name in RUN_ON_FUNCTIONS and anchors[-1:] != ("func.func",):
             anchors = (*anchors, "func.func")
         return cls(name, chosen, anchors)
@@ -69,7 +72,7 @@ class Pass:
 
 
 def parse_pipeline(text: str) -> list[Pass]:
-    """Passes as `--pass-pipeline` takes them: `builtin.module(func.func(canonicalize))`. The wrapper may be left out."""
+    """Passes as `--pass-pipeline` takes them: `builtin.module(func.func(canonicalize))`, or a bare list."""
     passes: list[Pass] = []
     anchors: list[str] = []
     for token in re.finditer(r"\s*(?:([\w.-]+)\s*(?:(\()|\{([^{}]*)\})?|(\))|,|(\S))", text):
@@ -90,12 +93,24 @@ def parse_pipeline(text: str) -> list[Pass]:
 
 def parse(text: str, *, verify: bool = True) -> Module:
     """Read MLIR text. Raises IRError, with the line and column, unless it is valid."""
-    if not isinstance(text, str):
-        raise TypeError(f"expected MLIR as a string, not {type(text).__name__}; for a file, pass path.read_text()")
+    if not isinstance(text, str) or re.fullmatch(r"(?!//)[^\n{}]*\.mlir", text):
+        raise TypeError(f"expected MLIR text, not {shorten(repr(text))}; for a file, pass Path(...).read_text()")
     module = Parser(Source.of(text)).module()
     if verify:
         raise_first_error(run_in_place(module, [], Mode()))
     return module
+
+
+def checked_rules(rules: RuleDefinition | Iterable[Any]) -> list[RuleDefinition]:
+    """One rule or several, as a list."""
+    listed = list(rules) if isinstance(rules, Iterable) else [rules]
+    for rule in listed:
+        if not isinstance(rule, RuleDefinition):
+            raise TypeError(f"{rule!r} is not a rule: put @fold(...) or @verifier(...) above its function")
+        for name in rule.op_names:
+            if name not in DEFINITIONS and (hint := did_you_mean(name)):
+                raise ValueError(f"{rule.name} is for '{name}', which is no op.{hint}")
+    return listed
 
 
 def raise_first_error(result: Result) -> None:
@@ -116,6 +131,7 @@ def run(
     `without` names guards to ignore. `like="llvm-22"` ignores those that LLVM 22 lacks.
     `rules` are folds and verifiers of your own, which are tried before irlab's.
     """
+    rules = checked_rules(rules)
     mode = Mode.of(without, like, own_guards=bool(rules))
     passes = parse_pipeline(pipeline) if isinstance(pipeline, str) else pipeline
     original = program if isinstance(program, Module) else parse(program, verify=False)
@@ -127,9 +143,6 @@ def run(
 
 def run_in_place(module: Module, passes: Sequence[Pass], mode: Mode, rules: Sequence[RuleDefinition] = ()) -> Result:
     """Like `run`, but without the copy. After a crash the module is half rewritten."""
-    for rule in rules:
-        if not isinstance(rule, RuleDefinition):
-            raise TypeError(f"{rule!r} is not a rule: put @fold(...) or @verifier(...) above its function")
     verifier = Verifier([*(rule for rule in rules if rule.kind == "verifier"), *VERIFIERS], mode)
     context = Context(result := Result(module), mode, verifier, [rule for rule in rules if rule.kind == "fold"])
 
@@ -138,8 +151,9 @@ def run_in_place(module: Module, passes: Sequence[Pass], mode: Mode, rules: Sequ
     context.record([step for step in steps if _is_worth_showing(step, alone=not passes)])
     for error in errors:
         context.report(error, once_for=error)
-    for op, thing in _unchecked(module):
-        context.remark(op, f"{thing} is not checked: irlab does not know it, and passes it through", once_for=thing)
+    for thing, op in _unchecked(module).items():
+        hint = did_you_mean(op.name) if thing.startswith("the op") else ""
+        context.remark(op, f"{thing} is not checked: irlab does not know it, and passes it through.{hint}")
 
     for each in passes:
         done = len(result.steps)
@@ -160,11 +174,14 @@ def _is_worth_showing(step: Step, alone: bool) -> bool:
     return is_eventful or (alone and step.op.startswith(("tosa.", "nvgpu.")) and not step.op.startswith("tosa.const"))
 
 
-def _unchecked(module: Module) -> Iterator[tuple[Op, str]]:
+def _unchecked(module: Module) -> dict[str, Op]:
+    """Each op, type and attribute that irlab does not know, and where it first stands."""
+    found: dict[str, Op] = {}
     for op in module.walk():
         if not op.definition:
-            yield op, f"the op '{op.name}'"
+            found.setdefault(f"the op '{op.name}'", op)
         for part in *(result.type for result in op.results), *op.properties.values(), *op.attributes.values():
             for name in sorted(part.unknown_parts):
                 if not name.startswith(UNDERSTOOD):
-                    yield op, f"the {'type' if name.startswith('!') else 'attribute'} '{name}'"
+                    found.setdefault(f"the {'type' if name.startswith('!') else 'attribute'} '{name}'", op)
+    return found

@@ -193,7 +193,8 @@ def optimize_shared_memory(root: Op, context: Context) -> None:
             )
             context.remark(
                 alloc,
-                f"this buffer is not swizzled, by the guard '{step.stopped_by.name}': {detail_of(step.stopped_by)}{ending}",
+                f"this buffer is not swizzled, by the guard '{step.stopped_by.name}': "
+                f"{detail_of(step.stopped_by)}{ending}",
             )
             return
 

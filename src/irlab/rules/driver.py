@@ -10,7 +10,7 @@ from irlab.ir import Attribute, Block, DenseElements, Op, Type, Value
 from irlab.ir.ops import insert_with_inputs, new_inputs
 from irlab.ir.source import shorten
 from irlab.rules.engine import Mode, run_rule
-from irlab.rules.rule import Guard, Rule, RuleDefinition, by_op
+from irlab.rules.rule import Guard, Rule, RuleDefinition, RuleMistake, by_op
 from irlab.rules.trace import APPLIED, CRASHED, CompilerCrash, Step
 from irlab.rules.verify import Verifier
 
@@ -30,7 +30,7 @@ class Driver:
         make_constant: MakeConstant,
         unprotected: Iterable[RuleDefinition] = (),
     ) -> None:
-        """`unprotected` rules come first, and do not get the guards that the driver adds: their author is to find those."""
+        """`unprotected` rules come first, and without DRIVER_GUARDS: their author is to find those faults."""
         self.unprotected = list(unprotected)
         self.rules = by_op([*self.unprotected, *rules])
         self.mode, self.verifier, self.make_constant = mode, verifier, make_constant
@@ -97,7 +97,9 @@ class Driver:
         if action is None:
             return None
         if not isinstance(action, Attribute | Op | Value):
-            raise TypeError(f"a fold must return a constant, a Value or an Op, not {action!r}")
+            raise RuleMistake(
+                f"a fold must return a constant such as splat(op.type, 0), a Value or an Op, not {action!r}"
+            )
         new = self.make_constant(action, op.type) if isinstance(action, Attribute) else action
         new = new.result if isinstance(new, Op) else new
         if rule not in self.unprotected:

@@ -1,16 +1,19 @@
 """Running one rule on one op, with some guards turned off."""
 
 import difflib
+import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from irlab.ir import Op
 from irlab.rules.guards import GUARDS, MISSING_IN_LLVM_22, UnknownGuard
-from irlab.rules.rule import Guard, Rule, RuleDefinition
+from irlab.rules.rule import Guard, Rule, RuleDefinition, RuleMistake
 from irlab.rules.trace import APPLIED, PASSED, REJECTED, STOPPED, CompilerCrash, Step
 
 LLVM_22 = "llvm-22"
+PACKAGE = str(Path(__file__).parents[1])
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ def _advance(running: Rule, off: frozenset[str], guards: list[Guard]) -> tuple[b
         while True:
             guard = next(running)
             if not isinstance(guard, Guard):
-                raise TypeError(f"a rule must yield Guards, not {guard!r}")
+                raise RuleMistake(f"a rule must yield Guard(name, condition), not {guard!r}")
             guards.append(guard)
             if not guard.holds:
                 if guard.name not in off:
@@ -88,7 +91,11 @@ def _follow_llvm_22(step: Step, running: Rule, mode: Mode, describe: Callable[[A
 def as_crash(error: Exception) -> CompilerCrash:
     if isinstance(error, CompilerCrash):
         return error
+    if isinstance(error, RuleMistake):
+        raise error
+    own = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(PACKAGE)]
+    place = f", in {own[-1].name} on line {own[-1].lineno}" if own else ""
     return CompilerCrash(
-        f"the rule relied on something that no guard had checked ({type(error).__name__}: {error})",
+        f"the rule relied on something that no guard had checked ({type(error).__name__}: {error}{place})",
         "has undefined behaviour here: it may die, or go on with garbage",
     )

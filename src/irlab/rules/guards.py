@@ -119,7 +119,7 @@ GUARDS: dict[str, GuardInfo] = {
     "wide-rows": _always(CRASH, "a row has more than 16 bytes"),
     "known-readers": _always(CRASH, "each reader is one that the pass can rewrite"),
     "known-writers": _always(CRASH, "each writer is one that the pass can rewrite"),
-    "read-and-written": _always(NOTHING, "the buffer is both read and written"),
+    "read-and-written": _always(CRASH, "the buffer is both read and written"),
     # Verifiers: missing in LLVM 22.
     "tile-count": _missing(INVALID, "ldmatrix loads 1, 2 or 4 tiles"),
     "index-count": _missing(INVALID, "ldmatrix has one index for each dimension"),

@@ -5,6 +5,7 @@ from typing import Any
 from irlab.ir import Attribute, DenseElements, FloatType, IntegerType, ShapedType, Type
 from irlab.ir.source import shorten
 from irlab.ir.types import Number, ScalarType
+from irlab.rules.rule import RuleMistake
 from irlab.rules.trace import CompilerCrash
 
 SEGFAULT = "follows a null pointer, and dies with SIGSEGV"
@@ -17,6 +18,8 @@ def is_splat(constant: Attribute | None) -> bool:
 
 def splat(type: ShapedType, value: Number) -> DenseElements:
     """A constant of this type with one repeated value. An integer wraps around, and a float is rounded."""
+    if isinstance(type.element_type, IntegerType) and value % 1 > 0:
+        raise RuleMistake(f"{type} cannot hold {value}: round it first")
     return splat_of_bits(type, scalar_element(type).encode(value))
 
 

@@ -36,6 +36,10 @@ Rule = Generator[Guard, None, Any]
 RuleFunction = Callable[[Op], Rule]
 
 
+class RuleMistake(TypeError):
+    """A rule that is written wrongly, which is a matter for its author and no behaviour of a compiler."""
+
+
 @dataclass(frozen=True, eq=False)
 class RuleDefinition:
     kind: str  # "fold", "verifier" or "pass"
@@ -51,7 +55,8 @@ class RuleDefinition:
         return (self.function.__doc__ or "").strip().partition("\n")[0]
 
     def __call__(self, op: Op) -> Rule:
-        return self.function(op)
+        outcome = self.function(op)
+        return (yield from outcome) if isinstance(outcome, Generator) else outcome  # a rule may have no guard
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.name} of {', '.join(self.op_names)}>"

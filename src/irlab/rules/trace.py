@@ -114,6 +114,11 @@ class Result:
         return next((step for step in self.steps if isinstance(step, CompilerCrash)), None)
 
     @property
+    def applied(self) -> list[str]:
+        """The names of the rules that changed something, in order."""
+        return [step.rule for step in self.steps if step.outcome == APPLIED]
+
+    @property
     def errors(self) -> list[Diagnostic]:
         return [diagnostic for diagnostic in self.diagnostics if diagnostic.severity == "error"]
 

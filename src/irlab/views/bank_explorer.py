@@ -107,7 +107,7 @@ class BankExplorer(Explorer):
                 panels.append(panel(self._access_to(rival), SWIZZLE_NAMES[self["compare"] == "mlir"]))
         except ValueError as reason:
             note = f"No comparison: {reason}."
-        what = f"{self['rows']} x {self['columns']} {self['element']}, {self['access']} {access.op}"
+        what = f"{self['rows']} x {self['columns']} {self['element']}, {self['access']} {self['op']}"
         lines = [
             f"{what}, {access.bytes_per_lane} bytes per lane",
             *(f"{p['name']}: {p['words']}" for p in panels),

@@ -49,7 +49,10 @@ def panel(access: TileAccess, swizzle_name: str) -> Panel:
 def _in_words(access: TileAccess, cost: int, longest_queue: int, busiest_bank: int, lanes_per_group: int) -> str:
     words = f"{cost} wavefront{'s' * (cost > 1)}"
     if longest_queue > 1:
-        words += f", where {access.ideal} would do. The conflict is {longest_queue}-way: bank {busiest_bank} is asked for {longest_queue} different words."
+        words += (
+            f", where {access.ideal} would do. The conflict is {longest_queue}-way: "
+            f"bank {busiest_bank} is asked for {longest_queue} different words."
+        )
     else:
         words += ", the fewest possible. No conflict."
     if access.ideal > 1:

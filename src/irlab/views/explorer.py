@@ -36,9 +36,13 @@ def row(*controls: Any) -> Any:
     return ipywidgets.HBox(controls, layout={"flex_flow": "row wrap"})
 
 
-def slider(label: str, value: int, least: int, most: int) -> Any:
+def _require_within(label: str, value: int, least: int, most: int) -> None:
     if not least <= value <= most:  # which ipywidgets would silently mend
         raise ValueError(f"the explorer takes {label} from {least} to {most}, not {value}")
+
+
+def slider(label: str, value: int, least: int, most: int) -> Any:
+    _require_within(label, value, least, most)
     control = ipywidgets.IntSlider(value, min=least, max=most, description=label, **LABELLED)
     control.layout.flex = "1 1 290px"
     return control
@@ -74,8 +78,11 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         """The value of a control, by the name of its argument."""
         return self.controls[name].value
 
-    def __setitem__(self, name: str, value: object) -> None:
-        self.controls[name].value = value
+    def __setitem__(self, name: str, value: Any) -> None:
+        control = self.controls[name]
+        if isinstance(control, ipywidgets.IntSlider):
+            _require_within(name, value, control.min, control.max)
+        control.value = value
 
     def make_scene(self) -> Scene:
         """What the JavaScript draws. Its "summary" is the same in words."""

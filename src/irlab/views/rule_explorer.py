@@ -22,7 +22,7 @@ LONGEST_LINE = 400
 
 
 class RuleExplorer(Explorer):
-    """`pipeline` is a pass's name, several with commas, or "" to verify only. The rest is as for `irlab.canonicalize`."""
+    """`pipeline` is one or more passes, or "" to verify only. The rest is as for `irlab.canonicalize`."""
 
     def __init__(
         self,

@@ -108,7 +108,10 @@ class ShapeExplorer(Explorer):
     def make_picture(self, scene: Scene) -> Picture:
         lines = [(scene["words"], PAPER), ("", PAPER)]
         for number, dim in enumerate(scene["dims"]):
-            text = f"dimension {number}: {dim['text']:<6}is_static_dim = {dim['static']!s:<7}is_dynamic_dim = {dim['dynamic']}"
+            text = (
+                f"dimension {number}: {dim['text']:<6}is_static_dim = {dim['static']!s:<7}is_dynamic_dim = "
+                f"{dim['dynamic']}"
+            )
             lines.append((text, BLUE if dim["static"] else ORANGE))
         lines += [(f"{question:<26}{answer}", PAPER) for question, answer in scene["answers"]]
         return Picture(listing_figure(f"What is known of {scene['type']}?", lines), self.summary)
@@ -146,7 +149,10 @@ def _in_words(type: ShapedType) -> str:
     if unknown := type.num_dynamic_dims:
         return f"Dynamic: {unknown} of its {type.rank} sizes will only be known when the program runs."
     if isinstance(type, VectorType) and type.scalable:
-        return f"Scalable: {type.num_elements} elements times a factor that the hardware picks. MLIR still calls that static."
+        return (
+            f"Scalable: {type.num_elements} elements times a factor that the hardware picks. "
+            "MLIR still calls that static."
+        )
     if not type.num_elements:
         return "Static, and empty: 0 is a known size."
     return f"Static: {type.num_elements} element{'s' * (type.num_elements > 1)}, known when compiling."

@@ -182,6 +182,36 @@ module attributes {gpu.container_module} {
       gpu.return
     }
   }
+  func.func @rarer(%n: index, %x: f32, %m: memref<8xf32>, %mask: vector<4xi1>, %f: (f32) -> f32, %t: tensor<8x8xf32>, %p: tensor<2x4x4x2xf32>) {
+    %0 = index.constant 3
+    %1 = index.mul %n, %0
+    %2 = index.casts %1 : index to i32
+    %3 = nvvm.read.ptx.sreg.tid.x : i32
+    nvvm.barrier0
+    %4 = call_indirect %f(%x) : (f32) -> f32
+    %5 = quant.qcast %x : f32 to !quant.uniform<i8:f32, 2.0>
+    %6 = memref.realloc %m(%n) : memref<8xf32> to memref<?xf32>
+    memref.alloca_scope {
+      %a = memref.alloca() : memref<f32>
+    }
+    %7 = scf.index_switch %n -> f32
+    case 2 {
+      scf.yield %x : f32
+    }
+    default {
+      scf.yield %4 : f32
+    }
+    %8 = vector.mask %mask { vector.transfer_read %m[%n], %x : memref<8xf32>, vector<4xf32> } : vector<4xi1> -> vector<4xf32>
+    vector.mask %mask { vector.transfer_write %8, %m[%n] : vector<4xf32>, memref<8xf32> } : vector<4xi1>
+    %9:4 = vector.to_elements %8 : vector<4xf32>
+    %10 = affine.parallel (%i, %j) = (0, 1) to (8, symbol(%n) * 2) step (2, 1) reduce ("addf") -> f32 {
+      affine.yield %x : f32
+    }
+    %11 = linalg.pack %t padding_value(%x : f32) inner_dims_pos = [0, 1] inner_tiles = [4, 2] into %p : tensor<8x8xf32> -> tensor<2x4x4x2xf32>
+    %12 = linalg.unpack %11 outer_dims_perm = [0, 1] inner_dims_pos = [0, 1] inner_tiles = [4, 2] into %t : tensor<2x4x4x2xf32> -> tensor<8x8xf32>
+    %13 = linalg.elementwise kind=#linalg.elementwise_kind<exp> ins(%t : tensor<8x8xf32>) outs(%12 : tensor<8x8xf32>) -> tensor<8x8xf32>
+    return
+  }
   func.func @hopper(%g: memref<*xf16>, %s: memref<64x64xf16, 3>, %out: memref<64x64xf32, 3>, %bar: !barriers, %i: index, %p: i1) {
     %map = nvgpu.tma.create.descriptor %g box[%i, %i] : memref<*xf16> -> !map
     nvgpu.tma.prefetch.descriptor %map : !map

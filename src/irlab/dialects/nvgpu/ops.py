@@ -18,7 +18,8 @@ define(
     "nvgpu.device_async_copy",
     "memref: memref, indices*: index, source: memref, source_indices*: index, $dstElements: index, "
     "source_elements?: index, $bypassL1?: unit -> token: copy_token",
-    "%source[%source_indices], %memref[%indices], $dstElements<?, %source_elements?> attrs : type(source) to type(memref)",
+    "%source[%source_indices], %memref[%indices], $dstElements<?, %source_elements?> attrs : "
+    "type(source) to type(memref)",
     reads="source",
     writes="memref",
 )
@@ -89,7 +90,8 @@ define(
 define("nvgpu.warpgroup.mma.init.accumulator", "-> result: accumulator", "attrs -> type(result)")
 define(
     "nvgpu.warpgroup.mma",
-    "a: matrix, b: matrix, c: accumulator, $waitGroup?: i64, $transposeA?: unit, $transposeB?: unit -> result: accumulator",
+    "a: matrix, b: matrix, c: accumulator, $waitGroup?: i64, $transposeA?: unit, $transposeB?: "
+    "unit -> result: accumulator",
     "%a, %b, %c attrs : type(a), type(b), type(c) -> type(result)",
 )
 define(

@@ -94,7 +94,10 @@ def verify_async_copy(op: Op) -> Rule:
     yield _sized_elements(op, target.element_type)
     bits = bit_width(target.element_type)
     size, allowed = count * bits // 8, [divide_toward_zero(8 * size, bits) for size in COPY_BYTES]
-    message = f"Requested copy elements is {count} with width {bits}. But copy elements could be one of {commas(filter(None, allowed))}."
+    message = (
+        f"Requested copy elements is {count} with width {bits}. "
+        f"But copy elements could be one of {commas(filter(None, allowed))}."
+    )
     yield Guard("copy-size", size in COPY_BYTES, f"the copy has {size} bytes", message)
     message = (
         f"bypassL1 does not satify alignment for '{target}' with destination element {count}. "

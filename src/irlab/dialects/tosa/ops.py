@@ -180,7 +180,10 @@ tosa("gather", "values: rank3, indices: rank2 -> output: rank3")
 tosa("scatter", "values: rank3, indices: rank2, input: rank3 -> output: rank3")
 tosa("resize", "input: rank4, scale: shape4, offset: shape2, border: shape2, $mode: resize_mode -> output: rank4")
 
-CONVOLUTION = "input: {0}, weight: {0}, bias: rank1, input_zp: zero_point, weight_zp: zero_point, {1}, $acc_type: accumulator, $local_bound?: bool -> output: {0}"
+CONVOLUTION = (
+    "input: {0}, weight: {0}, bias: rank1, input_zp: zero_point, weight_zp: zero_point, {1}, $acc_type: "
+    "accumulator, $local_bound?: bool -> output: {0}"
+)
 WINDOW = "$kernel: i64x2, $stride: i64x2, $pad: i64x4"
 tosa("conv2d depthwise_conv2d", CONVOLUTION.format("rank4", "$pad: i64x4, $stride: i64x2, $dilation: i64x2"))
 tosa("conv3d", CONVOLUTION.format("rank5", "$pad: i64x6, $stride: i64x3, $dilation: i64x3"))
@@ -200,7 +203,8 @@ tosa("rfft2d", "real: rank3, $local_bound?: bool -> output_real: rank3, output_i
 tosa(
     "rescale",
     "input: numbers, multiplier: rank1, shift: rank1, input_zp: zero_point, output_zp: zero_point, $scale32: bool, "
-    "$rounding_mode: rounding_mode, $per_channel: bool, $input_unsigned: bool, $output_unsigned: bool -> output: numbers",
+    "$rounding_mode: rounding_mode, $per_channel: bool, $input_unsigned: bool, $output_unsigned: "
+    "bool -> output: numbers",
 )
 tosa("apply_scale", "value: ints, multiplier: ints, shift: ints, $rounding_mode: rounding_mode -> output: ints")
 tosa("cast_from_block_scaled", "data: array, scale: array, $block_size: block_size -> output: array")
@@ -211,7 +215,8 @@ tosa(
 )
 define(
     "tosa.custom",
-    "$operator_name: string, $domain_name: string, $implementation_attrs: string, inputs*: numbers -> outputs*: numbers",
+    "$operator_name: string, $domain_name: string, $implementation_attrs: string, inputs*: "
+    "numbers -> outputs*: numbers",
     SYNTAX,
 )
 

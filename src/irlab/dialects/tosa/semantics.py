@@ -179,7 +179,7 @@ def concat(op: Op, *inputs: Array) -> Array:
 @means("pad")
 def pad(op: Op, x: Array, padding: Array, fill: Array | None = None) -> Array:
     require(
-        padding.size == 2 * x.ndim and padding.min() >= 0 and padding.max() < 2**16,
+        padding.size == 2 * x.ndim and ((padding >= 0) & (padding < 2**16)).all(),
         "each dimension needs two amounts, from 0 up",
     )
     before, after = padding.reshape(-1, 2).T
@@ -209,7 +209,7 @@ def slice_(op: Op, x: Array, start: Array, size: Array) -> Array:
 
 @means("tile")
 def tile(op: Op, x: Array, multiples: Array) -> Array:
-    require(len(multiples) == x.ndim and multiples.min() > 0, "each dimension needs a positive multiple")
+    require(len(multiples) == x.ndim and all(multiples > 0), "each dimension needs a positive multiple")
     return np.tile(x, multiples)
 
 

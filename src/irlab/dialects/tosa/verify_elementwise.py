@@ -105,7 +105,10 @@ def verify_const_shape(op: Op) -> Rule:
     """A shape of rank n has n numbers."""
     given, rank = op.result.constant.type, shape_rank(op.type)
     yield check(op, "same-rank", given.rank == 1, "expect elements in attribute values with rank 1")
-    message = f"expect number of elements in attribute values ({given.num_elements}) to be equal to the rank ({rank}) for the result shape type"
+    message = (
+        f"expect number of elements in attribute values ({given.num_elements}) to be equal to the rank "
+        f"({rank}) for the result shape type"
+    )
     yield check(op, "shape-length", given.num_elements == rank or (given.num_elements, rank) == (1, 0), message)
 
 

@@ -6,10 +6,10 @@ from irlab.dialects.tosa.build import INFERRED, axis_of, sizes_of
 from irlab.dialects.tosa.legacy import OLD_PAD
 from irlab.dialects.tosa.ops import REDUCTIONS, shape_rank
 from irlab.dialects.tosa.verify_elementwise import same_element_types
-from irlab.ir import DYNAMIC, IntegerType, Op, compatible_shapes
+from irlab.ir import DYNAMIC, IntegerType, Op, TensorType, compatible_shapes
 from irlab.ir.shaped import compatible_sizes
 from irlab.ir.types import commas
-from irlab.rules import Rule, verifier
+from irlab.rules import Guard, Rule, verifier
 from irlab.rules.rule import check
 
 
@@ -44,11 +44,17 @@ def verify_pad(op: Op) -> Rule:
     for dim, (size, before, after, got) in enumerate(
         zip(input.shape, padding[::2], padding[1::2], output.shape, strict=True)
     ):
-        message = f"invalid padding values at dimension {dim}: values must be non-negative or -1 for dynamic padding, got [{before}, {after}]"
+        message = (
+            f"invalid padding values at dimension {dim}: "
+            f"values must be non-negative or -1 for dynamic padding, got [{before}, {after}]"
+        )
         yield check(op, "sizes-in-range", min(before, after) >= INFERRED, message)
         if DYNAMIC not in (size, got):
             total = size + before + after
-            message = f"mismatch in output shape at dimension {dim}: expected {size} + {before} + {after} = {total}, but got {got}"
+            message = (
+                f"mismatch in output shape at dimension {dim}: "
+                f"expected {size} + {before} + {after} = {total}, but got {got}"
+            )
             yield check(op, "result-shape", got == total, message)
 
 
@@ -169,7 +175,10 @@ def verify_transpose(op: Op) -> Rule:
         )
     yield check(op, "is-permutation", sorted(perms) == list(range(len(perms))), "expected valid permutation indices")
     if input.has_static_shape and output.has_static_shape:
-        message = f"expected input1 and output to have same numbers of elements, got {input.num_elements} and {output.num_elements}"
+        message = (
+            "expected input1 and output to have same numbers of elements, "
+            f"got {input.num_elements} and {output.num_elements}"
+        )
         yield check(op, "same-element-count", input.num_elements == output.num_elements, message)
     if input.has_rank and output.has_rank:
         for dim, (source, got) in enumerate(zip(perms, output.shape, strict=True)):
@@ -209,7 +218,10 @@ def verify_concat(op: Op) -> Rule:
                 f"expect all operands to have the same rank, but got {len(first)} vs {len(shape)} {operands}",
             )
             for dim, (a, b) in enumerate(zip(first, shape, strict=True)):
-                message = f"expect all operand shapes to have the same sizes on non-axis dimensions, but got {b} vs {a} at index {dim} {operands}"
+                message = (
+                    "expect all operand shapes to have the same sizes on non-axis dimensions, "
+                    f"but got {b} vs {a} at index {dim} {operands}"
+                )
                 yield check(op, "same-shape", dim == axis or compatible_sizes(a, b), message)
         if output.has_rank:
             yield check(
@@ -223,11 +235,20 @@ def verify_concat(op: Op) -> Rule:
                 f"requires sum of axis dimensions of input1 equal to output axis dimension, got {sum(along)} and {got}"
             )
             yield check(op, "result-shape", DYNAMIC in (*along, got) or sum(along) == got, message)
+    inferred = []
     for dim, sizes in enumerate(zip(*shapes, strict=False)):
-        agree = dim == axis or len(set(sizes) - {DYNAMIC}) <= 1
-        yield check(
-            op, "same-shape", agree, f"Cannot concat tensors with different sizes on the non-axis dimension {dim}"
-        )
+        known = set(sizes) - {DYNAMIC}
+        message = f"Cannot concat tensors with different sizes on the non-axis dimension {dim}"
+        yield check(op, "same-shape", dim == axis or len(known) <= 1, message)
+        is_summed = len(shapes) == len(inputs) and DYNAMIC not in sizes
+        inferred.append((sum(sizes) if is_summed else DYNAMIC) if dim == axis else max(sizes))
+    yield _matches_inferred(op, inputs[0].with_shape(inferred))
+
+
+def _matches_inferred(op: Op, inferred: TensorType) -> Guard:
+    fits = inferred.element_type == op.type.element_type and compatible_shapes(inferred, op.type)
+    message = f"inferred type(s) '{inferred}' are incompatible with return type(s) of operation '{op.type}'"
+    return check(op, "result-shape", fits, message)
 
 
 def _axis_and_ranks(op: Op, kind: str) -> Rule:
@@ -280,13 +301,7 @@ def verify_reduction(op: Op) -> Rule:
             f"expect reduced dimension size to be 1, got {output.shape[axis]}",
         )
     inferred = input.with_shape([*input.shape[:axis], 1, *input.shape[axis + 1 :]]) if input.has_rank else input
-    fits = inferred.element_type == output.element_type and compatible_shapes(inferred, output)
-    yield check(
-        op,
-        "result-shape",
-        fits,
-        f"inferred type(s) '{inferred}' are incompatible with return type(s) of operation '{output}'",
-    )
+    yield _matches_inferred(op, inferred)
 
 
 @verifier("tosa.argmax")

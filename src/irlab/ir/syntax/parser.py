@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from irlab.ir.definitions import DEFINITIONS, SEGMENTS
+from irlab.ir.definitions import DEFINITIONS, SEGMENTS, did_you_mean
 from irlab.ir.ops import Block, Module, Op, Region, Value
 from irlab.ir.source import Source
 from irlab.ir.syntax.attribute_parser import AttributeParser
@@ -115,7 +115,7 @@ class Parser(AttributeParser):
         definition = DEFINITIONS.get(word) or DEFINITIONS.get(f"builtin.{word}") or DEFINITIONS.get(f"func.{word}")
         if not definition:
             self.fail(
-                f"custom op '{word}' is unknown to irlab, which cannot guess its syntax. "
+                f"custom op '{word}' is unknown to irlab, which cannot guess its syntax.{did_you_mean(word)} "
                 "Print the file with `mlir-opt --mlir-print-op-generic`: irlab passes any op through in that form",
                 start,
             )
