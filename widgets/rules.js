@@ -41,7 +41,7 @@ function render({ model, el }) {
     const message = ([severity, text]) => html(`p.message.${severity}`, {}, html("b", {}, severity), `, ${text}`);
     const off = scene.switched_off.map((name) => guardSwitch(name, false, name));
     const quiet = scene.steps.filter((step) => !step.open);
-    const others = html("details.others", { open: opened.get("") ?? false }, html("summary.muted", {}, `${quiet.length} other rules did not apply`), ...quiet.map(stepView));
+    const others = html("details.others", { open: opened.get("") ?? false }, html("summary.muted", {}, `Rules that did not apply: ${quiet.length}`), ...quiet.map(stepView));
     others.firstChild.onclick = () => opened.set("", !others.open);
     const parts = [
       html("p.verdict", {}, html(`span.chip.${scene.failed ? "red" : scene.diff.length ? "green" : "blue"}`, {}, scene.verdict)),

@@ -99,6 +99,20 @@ def test_a_misspelt_guard_or_version_is_refused():
         irlab.canonicalize("", like="llvm-21")
 
 
+@pytest.mark.parametrize(("value", "negates"), [(5, 0), (-128, 2)])
+def test_a_quantized_constant_is_negated_twice_as_its_storage_is(value, negates):
+    text = f"""!q = tensor<1x!quant.uniform<i8:f32, 0.5>>
+    func.func @f() -> !q {{
+      %x = "tosa.const"() <{{values = dense<{value}> : tensor<1xi8>}}> : () -> !q
+      %z = "tosa.const"() <{{values = dense<0> : tensor<1xi8>}}> : () -> tensor<1xi8>
+      %a = tosa.negate %x, %z, %z : (!q, tensor<1xi8>, tensor<1xi8>) -> !q
+      %b = tosa.negate %a, %z, %z : (!q, tensor<1xi8>, tensor<1xi8>) -> !q
+      return %b : !q
+    }}"""
+    result = irlab.canonicalize(text)
+    assert result.ok and str(result.module).count("tosa.negate") == negates
+
+
 def test_a_huge_splat_folds_without_being_written_out():
     text = CORE["mul_basic"].text.replace("tensor<4x", "tensor<1000000x1000000x")
     assert "dense<42> : tensor<1000000x1000000xi32>" in str(irlab.canonicalize(text).module)

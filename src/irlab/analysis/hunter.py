@@ -197,17 +197,29 @@ class Hunter:
 
     def _shrink(self, subject: Subject, made: dict[str, int]) -> None:
         """Take a simpler option wherever the program still fails, until there is none left."""
-        changed = True
-        while changed:
-            changed = False
-            for name in list(made):
-                for simpler in range(min(made.get(name, 0), 12)):
-                    choices = Choices(made | {name: simpler})
+        while True:
+            before = made
+            for change in list(_simplifications(made)):
+                if any(made.get(name, 0) > position for name, position in change.items()):
+                    choices = Choices(made | change)
                     verdict = self._judged(subject, choices)
                     smaller = verdict and verdict.finding and self._as_text(verdict.finding)
                     if smaller and self.finding and _size(smaller, choices.made) < _size(self.finding, made):
-                        self.finding, made, changed = smaller, choices.made, True
-                        break
+                        self.finding, made = smaller, choices.made
+            if made is before:
+                return
+
+
+def _simplifications(made: dict[str, int]) -> Iterator[dict[str, int]]:
+    for kind in dict.fromkeys(map(_kind_of, made)):  # some choices must agree, and so can only change together
+        yield {name: 0 for name in made if _kind_of(name) == kind}
+    for name, position in made.items():
+        yield from ({name: simpler} for simpler in range(min(position, 12)))
+
+
+def _kind_of(name: str) -> str:
+    """`a.size1` is a size, and `result element` an element."""
+    return name.replace(".", " ").rstrip("0123456789 ").rpartition(" ")[2]
 
 
 def _clutter(choices: Choices) -> int:

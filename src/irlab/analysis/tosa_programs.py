@@ -70,10 +70,13 @@ ELEMENTS = tuple(
         ],
     )
 )
-SOURCES = "argument", "splat", "splat", "dense", "resource", "elided"
+SOURCES = "argument", "splat", "splat", "dense"
+OPAQUE_SOURCES = "resource", "elided"
+PARAMETER_SOURCES = "splat", *SOURCES, *OPAQUE_SOURCES  # a shift or a zero point is nearly always a constant
 SIZES = 1, 2, 3, 4
 NUMBERS = 0, 1, 2, INFERRED, 3
 SHIFTS = 0, 1, 2, 31, 63
+CONVERTS = {"tosa.cast": 0.9, "tosa.mul": 0.3}  # how often to try a result of another element type
 DEEPEST = 2
 
 
@@ -183,13 +186,9 @@ class TosaProgram:
             name: self._attribute(f"{at}{name}", entry, lead) for name, entry in definition.properties.items()
         }
         elements = _allowed(definition.results["output"].constraint)[0]
-        is_free = definition.name in ("tosa.cast", "tosa.mul")
-        usual = I32 if definition.name == "tosa.argmax" else lead.element if lead.element in elements else elements[0]
-        element = self.pick(
-            f"{at}result element",
-            [usual, *elements],
-            0.9 if definition.name == "tosa.cast" else 0.3 if is_free else 0.02,
-        )
+        usual = lead.element if lead.element in elements else elements[0]
+        usual = I32 if definition.name == "tosa.argmax" else usual
+        element = self.pick(f"{at}result element", [usual, *elements], CONVERTS.get(definition.name, 0.02))
         op = Op(
             definition.name,
             [s.value for s in operands],
@@ -221,21 +220,22 @@ class TosaProgram:
                 at,
                 IntegerType(8),
                 DenseElements.from_values(TensorType((1,), IntegerType(8)), [places]),
-                usually="splat",
+                self.pick(f"{at}source", PARAMETER_SOURCES, 0.08),
             )
         if entry.constraint in ("zero_point", "scalar"):
             first = self.pick(f"{at}value", (0, -1, -1, -1, 1, 2, 5), 0.15 if entry.constraint == "zero_point" else 0.6)
             element = storage_type(lead.element) if entry.constraint == "zero_point" else lead.element
-            return self._leaf(at, element, awkward_constant(element, [1], first, 0), usually="splat")
+            return self._leaf(
+                at, element, awkward_constant(element, [1], first, 0), self.pick(f"{at}source", PARAMETER_SOURCES, 0.08)
+            )
         if user is OLD_PAD:
-            return self._leaf(at, I32, awkward_constant(I32, [lead.data.ndim, 2], 0, 0), usually="elided", always=True)
+            return self._leaf(at, I32, awkward_constant(I32, [lead.data.ndim, 2], 0, 0), "elided")
         if TYPES[entry.constraint].accepts(lead.value.type) and self.flip(f"{at}same", 0.15):
             return lead
-        if entry.name in ("weight", "bias"):
-            shape = [1] if entry.name == "bias" else [1, 1, 1, 1]
-            shape[-1 - (user.name == "tosa.depthwise_conv2d" and entry.name == "weight")] = (
-                lead.data.shape[-1] if entry.name == "weight" and lead.data.ndim else 1
-            )
+        if entry.name in ("weight", "bias"):  # for a 1 x 1 kernel
+            channels = lead.data.shape[-1] if lead.data.ndim else 1
+            weight = [1, 1, channels, 1] if user.name == "tosa.depthwise_conv2d" else [1, 1, 1, channels]
+            shape = weight if entry.name == "weight" else [1]
         else:
             shape = [self.pick(f"{at}size{dim}", (size, 1, 2), 0.25) for dim, size in enumerate(lead.data.shape)]
         return self._tensor(at, entry.constraint, lead.element, shape, depth, user)
@@ -249,21 +249,13 @@ class TosaProgram:
             sample = self._op(self.pick(f"{at}by", [user, *OPS], 0.6), at, element, shape, depth + 1)
         else:
             first = self.pick(f"{at}value", range(11), 0.8)
-            sample = self._leaf(at, element, awkward_constant(element, shape, first, 1), first=first)
+            source = self.pick(f"{at}source", OPAQUE_SOURCES if self.flip(f"{at}opaque", 0.08) else SOURCES)
+            sample = self._leaf(at, element, awkward_constant(element, shape, first, 1), source)
         if self.flip(f"{at}also returned", 0.04):
             self.spares.append(sample.value)
         return sample
 
-    def _leaf(
-        self, at: str, element: Type, values: DenseElements, usually: str = "", always: bool = False, first: int = 0
-    ) -> Sample:
-        source = (
-            usually
-            if always
-            else self.pick(f"{at}source", (usually, *SOURCES), 0.08)
-            if usually
-            else self.pick(f"{at}source", SOURCES[:4] if not self.flip(f"{at}opaque", 0.08) else SOURCES[4:])
-        )
+    def _leaf(self, at: str, element: Type, values: DenseElements, source: str) -> Sample:
         if source == "splat":
             values = DenseElements(values.type, values.data[: values.element_bytes])
         data, shape = array_of(values), values.type.shape
@@ -272,7 +264,7 @@ class TosaProgram:
             self.inputs.append(Sample(argument, data))
             return self.inputs[-1]
         attribute: Any = values
-        if source in ("resource", "elided"):
+        if source in OPAQUE_SOURCES:
             attribute = DenseResource(
                 values.type, f"blob{len(self.blobs)}" if source == "resource" else "__elided__", self.blobs
             )

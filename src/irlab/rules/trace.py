@@ -47,7 +47,7 @@ class Step:
         return "\n".join([*lines, *(f"  => {line}" for line in (self.conclusion, self.departure) if line)])
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.rule} on {self.op}, {self.conclusion}>"
+        return f"<{self.rule} on {self.op}, {self.conclusion}>"
 
 
 def status_of(guard: Guard) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from irlab.dialects.tosa import conditions as need
 from irlab.dialects.tosa.conditions import describe, is_always, is_float, is_negative_zero, is_splat_of, producer
+from irlab.dialects.tosa.ops import storage_type
 from irlab.ir import DenseElements, FloatType, Op, ShapedType, Value
 from irlab.rules import Guard, Rule, as_dense, divide_toward_zero, fold, splat
 from irlab.rules.primitives import splat_of_bits
@@ -124,7 +125,7 @@ def negate_twice(op: Op) -> Rule:
         yield need.dense_constant(point)
         yield Guard("is-zero", as_dense(point.constant).value == 0, f"the zero point {describe(point)}")
     x = inner["input"]
-    element = x.type.element_type
+    element: Any = storage_type(x.type.element_type)
     never_saturates = is_float(x) or is_always(x, lambda value: element.bounds[0] <= -value <= element.bounds[1])
     yield Guard(
         "negate-is-exact", never_saturates, f"an integer negate saturates, so {x} must not be the lowest {element}"
