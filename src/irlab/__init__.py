@@ -4,6 +4,7 @@ Each name is imported when it is first used, so `import irlab` loads neither num
 """
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
@@ -50,7 +51,18 @@ def __dir__() -> list[str]:
 
 
 def load_ipython_extension(shell: Any) -> None:
-    """`%load_ext irlab` calls this, and gets the `%%mlir` cell magic."""
-    from irlab.views.magic import mlir
+    """Adds the `%%mlir` cell magic. `%load_ext irlab` calls this, and so does importing irlab in a notebook."""
 
-    shell.register_magic_function(mlir, "cell", "mlir")
+    def mlir(line: str, cell: str) -> None:
+        """Show the cell's IR in the rule explorer. Takes the flags of `irlab opt`: `%%mlir --canonicalize`."""
+        from IPython.display import display
+
+        from irlab.views.magic import explorers
+
+        display(*explorers(line, cell))  # type: ignore[no-untyped-call]
+
+    shell.register_magic_function(mlir, "cell")
+
+
+if (_ipython := sys.modules.get("IPython")) and (_shell := _ipython.get_ipython()):
+    load_ipython_extension(_shell)

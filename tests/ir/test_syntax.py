@@ -85,6 +85,15 @@ def test_an_error_says_where_and_why(text, place, message):
         irlab.parse(text)
 
 
+def test_input_at_the_limits_is_read():
+    aliases = "!a0 = i8\n" + "".join(f"!a{n + 1} = tuple<!a{n}>\n" for n in range(1500))
+    assert str(irlab.parse(aliases + "func.func private @f(!a1500)")).count("tuple") == 1500
+    loops = "".join(f"scf.for %i{n} = %n to %n step %n {{\n" for n in range(60)) + "gpu.barrier" + "}" * 60
+    assert str(irlab.canonicalize(f"func.func @f(%n: index) {{ {loops} return }}").module).count("scf.for") == 60
+    huge = "%s = tosa.const_shape {values = dense<1> : tensor<999999999xindex>} : () -> !tosa.shape<999999999>"
+    assert "limit of 128" in irlab.verify(huge).errors[0].message
+
+
 def test_a_value_from_one_branch_cannot_be_used_after_both():
     text = """func.func @f(%c: i1) -> i1 {
       cf.cond_br %c, ^a, ^b

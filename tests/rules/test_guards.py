@@ -1,3 +1,4 @@
+import random
 import re
 
 import conform
@@ -111,6 +112,19 @@ def test_a_quantized_constant_is_negated_twice_as_its_storage_is(value, negates)
     }}"""
     result = irlab.canonicalize(text)
     assert result.ok and str(result.module).count("tosa.negate") == negates
+
+
+def test_no_set_of_guards_off_gives_a_python_error():
+    draw = random.Random(0)
+    cases = [case for path in sorted((needs.DATA / "cases").glob("*.mlir")) for case in conform.read_cases(path)]
+    crashes = 0
+    for case in cases:
+        for count in 10, 60, len(GUARDS):
+            off = set(draw.sample(sorted(GUARDS), count)) - {"within-limits"}
+            result = irlab.passes.run(case.text, "tosa-layerwise-constant-fold,nvgpu-optimize-shared-memory", off)
+            assert str(result.module) and result.explain() and all(map(str, result.diagnostics))
+            crashes += bool(result.crash)
+    assert crashes > 100  # or the guards were hardly needed
 
 
 def test_a_huge_splat_folds_without_being_written_out():

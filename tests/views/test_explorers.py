@@ -8,7 +8,7 @@ from IPython.core.error import UsageError
 
 from irlab import gpu
 from irlab.views import BankExplorer, RuleExplorer, ShapeExplorer
-from irlab.views.magic import mlir
+from irlab.views.magic import explorers
 
 DIVIDE = """func.func @f() -> tensor<?xi32> {
   %a = "tosa.const"() <{values = dense<6> : tensor<4xi32>}> : () -> tensor<4xi32>
@@ -89,8 +89,11 @@ def test_a_switch_in_the_rule_explorer_turns_its_guard_off():
 
 
 def test_the_cell_magic_takes_the_flags_of_irlab_opt():
-    assert mlir("-canonicalize --without=static-result", DIVIDE).result.crash
-    assert mlir("--pass-pipeline='builtin.module(func.func(canonicalize))' --like=llvm-22", DIVIDE).result.crash
-    assert mlir("", DIVIDE).summary.startswith("The IR is valid.")
+    assert explorers("-canonicalize --without=static-result", DIVIDE)[0].result.crash
+    assert explorers("--pass-pipeline='builtin.module(func.func(canonicalize))' --like=llvm-22", DIVIDE)[0].result.crash
+    assert explorers("", DIVIDE)[0].summary.startswith("The IR is valid.")
+    flags = "--canonicalize --split-input-file --verify-diagnostics --mlir-print-op-generic"
+    kept, folded = explorers(flags, f"{DIVIDE}\n// -----\n{DIVIDE.replace('?', '4')}")
+    assert not kept.result.applied and '"tosa.intdiv"(' in str(folded.drawing.scene["diff"])
     with pytest.raises(UsageError, match="does not model"):
-        mlir("--cse", DIVIDE)
+        explorers("--cse", DIVIDE)

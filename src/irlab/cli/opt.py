@@ -1,7 +1,6 @@
 """`irlab opt`: mlir-opt's command line, for the passes that irlab models."""
 
 import argparse
-import re
 import sys
 from pathlib import Path
 
@@ -11,14 +10,12 @@ from irlab.cli.files import read_source
 from irlab.ir import Diagnostic, IRError
 from irlab.ir.source import Source
 from irlab.ir.syntax.parser import Parser
-from irlab.passes.flags import add_pass_flags, parse_flags, passes_and_mode
+from irlab.passes.flags import SEPARATOR, add_file_flags, add_pass_flags, parse_flags, parts_of, passes_and_mode
 from irlab.passes.pipeline import Pass, run_in_place
 from irlab.rules import GUARDS
 from irlab.rules.engine import Mode
 
 __all__ = ["add_arguments", "parse_flags", "run"]
-
-SEPARATOR = "// -----"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,17 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("-o", "--o", dest="output", default="-", metavar="FILE", help="write the result there")
     add_pass_flags(parser)
-    for flag, purpose in (
-        ("explain", "print each rule's guards and outcome, on stderr"),
-        ("list-guards", "print every guard, and where upstream stands on it"),
-        ("split-input-file", f"treat the parts between `{SEPARATOR}` lines as separate files"),
-        ("verify-diagnostics", "check the errors against `// expected-error {{...}}` comments"),
-        ("mlir-print-op-generic", "print every op in the generic form"),
-    ):
-        parser.add_argument(f"--{flag}", f"-{flag}", action="store_true", help=purpose)
-    # irlab always behaves as these ask.
-    for flag in "allow-unregistered-dialect", "mlir-print-local-scope", "mlir-disable-threading", "verify-each":
-        parser.add_argument(f"--{flag}", f"-{flag}", action="store_true", help=argparse.SUPPRESS)
+    add_file_flags(parser)
+    parser.add_argument("--list-guards", action="store_true", help="print every guard, and where upstream stands on it")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -53,11 +41,7 @@ def run(options: argparse.Namespace) -> int:
         raise CommandError(f"-o would overwrite the input, {output}: choose another name")
 
     source = read_source(options.file)
-    cuts = re.finditer(rf"(?m)^[ \t]*{SEPARATOR}(?!-).*$", source.text) if options.split_input_file else ()
-    edges = [0, *(edge for cut in cuts for edge in cut.span()), len(source.text)]
-    outcomes = [
-        _process(source, start, end, passes, mode, options) for start, end in zip(edges[::2], edges[1::2], strict=True)
-    ]
+    outcomes = [_process(source, start, end, passes, mode, options) for start, end in parts_of(source.text, options)]
 
     text, passed = f"{SEPARATOR}\n".join(text for text, _ in outcomes), all(ok for _, ok in outcomes)
     if not output:

@@ -1,11 +1,14 @@
-"""The flags that choose passes and guards, which `irlab opt` and `%%mlir` share."""
+"""The flags that `irlab opt` and `%%mlir` share."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from irlab.passes.pipeline import PASSES, Pass, parse_pipeline
 from irlab.rules.engine import LLVM_22, Mode
+
+SEPARATOR = "// -----"
 
 
 class _AddToPipeline(argparse.Action):
@@ -31,6 +34,26 @@ def add_pass_flags(parser: argparse.ArgumentParser) -> None:
         **shared,
     )
     add_guard_flags(parser)
+
+
+def add_file_flags(parser: argparse.ArgumentParser) -> None:
+    for flag, purpose in (
+        ("explain", "print each rule's guards and outcome, on stderr"),
+        ("split-input-file", f"treat the parts between `{SEPARATOR}` lines as separate files"),
+        ("verify-diagnostics", "check the errors against `// expected-error {{...}}` comments"),
+        ("mlir-print-op-generic", "print every op in the generic form"),
+    ):
+        parser.add_argument(f"--{flag}", f"-{flag}", action="store_true", help=purpose)
+    # irlab always behaves as these ask.
+    for flag in "allow-unregistered-dialect", "mlir-print-local-scope", "mlir-disable-threading", "verify-each":
+        parser.add_argument(f"--{flag}", f"-{flag}", action="store_true", help=argparse.SUPPRESS)
+
+
+def parts_of(text: str, options: argparse.Namespace) -> list[tuple[int, int]]:
+    """Where each part of the text starts and ends."""
+    cuts = re.finditer(rf"(?m)^[ \t]*{SEPARATOR}(?!-).*$", text) if options.split_input_file else ()
+    edges = [0, *(edge for cut in cuts for edge in cut.span()), len(text)]
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def add_guard_flags(parser: argparse.ArgumentParser) -> None:

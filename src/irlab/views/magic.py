@@ -1,4 +1,4 @@
-"""The `%%mlir` cell magic. `%load_ext irlab` turns it on."""
+"""What the `%%mlir` cell magic shows: a rule explorer for each part of the cell."""
 
 import argparse
 import shlex
@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from IPython.core.error import UsageError
 
-from irlab.passes.flags import add_pass_flags, guards_of, parse_flags, pipeline_of
+from irlab.passes.flags import add_file_flags, add_pass_flags, guards_of, parse_flags, parts_of, pipeline_of
 from irlab.views.rule_explorer import RuleExplorer
 
 
@@ -15,16 +15,16 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(message)
 
 
-def mlir(line: str, cell: str) -> RuleExplorer:
-    """Show the cell's IR in the rule explorer: `%%mlir --canonicalize --without=static-result`.
-
-    It takes the flags of `irlab opt` that choose passes and guards. With none, it verifies.
-    """
+def explorers(line: str, cell: str) -> list[RuleExplorer]:
     parser = _Parser(prog="%%mlir", add_help=False, allow_abbrev=False)
     add_pass_flags(parser)
-    parser.add_argument("--explain", "-explain", action="store_true")  # the explorer always does
+    add_file_flags(parser)
     try:
         options = parse_flags(parser, shlex.split(line))
-        return RuleExplorer(cell, pipeline_of(options), guards_of(options), options.like)
+        settings = pipeline_of(options), guards_of(options), options.like
+        return [
+            RuleExplorer(cell[start:end], *settings, generic=options.mlir_print_op_generic)
+            for start, end in parts_of(cell, options)
+        ]
     except ValueError as error:
         raise UsageError(str(error)) from error

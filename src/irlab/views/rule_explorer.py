@@ -32,6 +32,7 @@ class RuleExplorer(Explorer):
         like: str | None = None,
         *,
         rules: Sequence[RuleDefinition] = (),
+        generic: bool = False,
     ) -> None:
         without = [without] if isinstance(without, str) else list(without)
         Mode.of(without, like, own_guards=bool(rules))  # a misspelt argument is an error now, not a puzzle later
@@ -46,7 +47,7 @@ class RuleExplorer(Explorer):
             "like": checkbox("like LLVM 22: switch off the guards that it lacks", bool(like)),
         }
         controls["pipeline"].layout.flex = "0 1 340px"
-        self.rules = rules
+        self.rules, self.generic = rules, generic
         super().__init__(
             "rules",
             controls,
@@ -69,7 +70,7 @@ class RuleExplorer(Explorer):
     def make_scene(self) -> Scene:
         before = passes.parse(self["program"], verify=False)
         result = self._run(before)
-        diff = _diff(before, result.module) if result.ok else []
+        diff = _diff(before, result.module, self.generic) if result.ok else []
         changed = any(mark != " " for mark, _ in diff)
         if not result.ok:
             verdict = "The compiler crashes." if result.crash else "The verifier rejects this IR."
@@ -164,9 +165,9 @@ def _telling(steps: list[Step]) -> set[Step]:
     return telling
 
 
-def _diff(before: Module, after: Module) -> list[tuple[str, str]]:
+def _diff(before: Module, after: Module, generic: bool) -> list[tuple[str, str]]:
     """Lines marked with a space, + or -. In a long program, only those near a change."""
-    old, new = (module.text(wrapped=False).splitlines() for module in (before, after))
+    old, new = (module.text(generic=generic, wrapped=False).splitlines() for module in (before, after))
     lines = list(difflib.unified_diff(old, new, n=30, lineterm=""))[2:]
     marked = [
         (" ", "...") if line.startswith("@@") else (line[0], shorten(line[1:], LONGEST_LINE)) for line in lines[1:]

@@ -1,7 +1,7 @@
 """TOSA's conditionals, loops and variables, which have a syntax of their own."""
 
 from irlab.dialects.scf import WHILE
-from irlab.ir import DYNAMIC, DenseElements, Op, TensorType
+from irlab.ir import DYNAMIC, DenseElements, Op, TensorType, limits
 from irlab.ir.attributes import TypeAttr
 from irlab.ir.definitions import define
 from irlab.ir.signatures import blocks_fault, types_of
@@ -82,6 +82,9 @@ define(
     "tosa.variable",
     "$sym_name: symbol, $var_shape: indices, $type: type, $initial_value?",
     "$sym_name attrs variable()",
+    shape_fault=lambda op: (
+        "has too many dimensions" if op.properties["var_shape"].type.num_elements > limits.RANK else None
+    ),
 )
 define("tosa.variable_read", "$name: symbol -> output: numbers", "$name attrs : type(output)")
 define("tosa.variable_write", "$name: symbol, input: numbers", "$name attrs, %input : type(input)")

@@ -11,6 +11,7 @@ from irlab.ir import (
     Value,
     broadcast_shapes,
     compatible_shapes,
+    limits,
 )
 from irlab.ir.definitions import DEFINITIONS
 from irlab.ir.shaped import compatible_sizes, spell_size
@@ -104,6 +105,8 @@ def verify_const(op: Op) -> Rule:
 def verify_const_shape(op: Op) -> Rule:
     """A shape of rank n has n numbers."""
     given, rank = op.result.constant.type, shape_rank(op.type)
+    longest = 2 * limits.RANK
+    yield check(op, "within-limits", (rank or 0) <= longest, f"has more numbers than irlab's limit of {longest}")
     yield check(op, "same-rank", given.rank == 1, "expect elements in attribute values with rank 1")
     message = (
         f"expect number of elements in attribute values ({given.num_elements}) to be equal to the rank "

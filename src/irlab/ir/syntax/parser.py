@@ -47,6 +47,7 @@ class Parser(AttributeParser):
                     self.fail(f"redefinition of alias id '{alias[1][1:]}'", alias.start())
                 aliased = self.type() if alias[1][0] == "!" else self.attribute()
                 self.aliases[alias[1]] = self.bounded([aliased])[0]
+                _ = aliased.key, aliased.unknown_parts  # cached now, or a long chain of aliases would recurse later
             else:
                 self._op(block)
         self._close_scope()
