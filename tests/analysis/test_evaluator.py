@@ -59,6 +59,8 @@ def cases_of(definition):
             and irlab.verify(program.module).ok
         ):
             inputs = program.other_inputs(source.choice([0, 3, 4]))
+            if "conv" in op.name:  # TOSA leaves the order and rounding of the sum open, so keep it exact
+                inputs = [np.array(source.choices(range(-9, 10), k=x.size), x.dtype).reshape(x.shape) for x in inputs]
             try:
                 (expected,) = evaluate(program.module, *inputs)
             except Undefined:

@@ -17,7 +17,9 @@ PROGRAMS = 3500  # benchmarks/hunt.py has the seconds that this takes
 @pytest.mark.parametrize("guard", PROTECTING)
 def test_finds_what_each_guard_protects_against(guard):
     finding = hunt(without=guard, programs=PROGRAMS).finding
-    assert finding and finding.program.count("\n") <= 12
+    assert finding
+    code, _, _resource_blobs = finding.program.partition("{-#")
+    assert code.count("\n") <= 12
     assert not irlab.passes.run(finding.program, finding.case.pass_name).crash
 
 
