@@ -78,7 +78,7 @@ def test_guards_switch_shapes_change_and_pasted_markup_stays_text(lab):
     page = lab.open_cells("mine.ipynb", "%load_ext irlab", f"%%mlir --nvgpu-optimize-shared-memory\n{program}", shapes)
     rules, shape = page.locator(".irlab-explorer").nth(0), page.locator(".irlab-explorer").nth(1)
 
-    rules.locator("[data-guard=row-size-known]").uncheck()
+    rules.locator(".guards [data-guard=row-size-known]").click()
     expect(rules.locator(".message.error")).to_contain_text("SIGFPE")
     rules.locator(".off [data-guard=row-size-known]").click()
     expect(rules.locator(".verdict")).to_have_text("The IR stays as it is.")

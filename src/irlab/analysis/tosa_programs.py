@@ -66,7 +66,7 @@ ELEMENTS = tuple(
             "ui64",
             "bf16",
             "f64",
-            "!quant.uniform<i8:f32,0.5>",
+            "!quant.uniform<i8:f32, 5.000000e-01>",
         ],
     )
 )
