@@ -27,7 +27,6 @@ WIDTHS = {
 }
 
 Ints = NDArray[np.int64]
-Bools = NDArray[np.bool_]
 Addresses = Sequence[int | None]
 
 _LANE = np.arange(LANES)
