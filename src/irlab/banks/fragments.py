@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from irlab.banks.cost import LANES, AccessError, Ints
+from irlab.banks.architectures import AccessError
+from irlab.banks.cost import LANES, Ints
 
 MATRIX_ROWS = 8
 ROW_BYTES = 16

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from irlab.banks import published_measurements
-from irlab.banks.cost import LANES, WAVEFRONT_BYTES, WORD_BYTES
+from irlab.banks.architectures import WORD_BYTES
+from irlab.banks.cost import LANES, WAVEFRONT_BYTES
 from irlab.banks.fragments import MATRIX_ROWS
 from irlab.gpu.probes import Instruction
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irlab.banks import AccessError, fragment_map, group_size, wavefronts
-from irlab.banks.cost import LANES, WAVEFRONT_BYTES, WIDTHS, WORD_BYTES, Addresses, Ints, checked_addresses
+from irlab.banks.architectures import WIDTHS, WORD_BYTES
+from irlab.banks.cost import LANES, WAVEFRONT_BYTES, Addresses, Ints, checked_addresses
 from irlab.banks.fragments import MATRIX_COUNTS, MATRIX_ROWS
 from irlab.gpu.device import OLDEST_ARCH, WrongResult, find_device, plain_errors
 from irlab.gpu.kernel import Kernel, constants

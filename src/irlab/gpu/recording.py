@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
-from irlab.banks.cost import BANKS, WAVEFRONT_BYTES, WORD_BYTES
+from irlab.banks.architectures import WORD_BYTES
+from irlab.banks.cost import BANKS, WAVEFRONT_BYTES
 from irlab.gpu.device import Device
 from irlab.gpu.fragments import FragmentDump
 from irlab.gpu.kernel import Timing

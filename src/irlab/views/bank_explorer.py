@@ -5,7 +5,7 @@ import ipywidgets
 from irlab import gpu
 from irlab.banks import Layout, TileAccess, tile_access
 from irlab.banks.accesses import PATTERNS
-from irlab.banks.cost import WIDTHS
+from irlab.banks.architectures import WIDTHS
 from irlab.views.bank_picture import bank_figure
 from irlab.views.bank_scene import panel
 from irlab.views.explorer import Explorer, Scene, menu, row, slider

@@ -4,7 +4,8 @@ from collections import Counter
 from typing import Any
 
 from irlab.banks import TileAccess, group_size
-from irlab.banks.cost import BANKS, WORD_BYTES
+from irlab.banks.architectures import WORD_BYTES
+from irlab.banks.cost import BANKS
 
 Panel = dict[str, Any]
 

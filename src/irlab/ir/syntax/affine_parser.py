@@ -54,8 +54,8 @@ def _has_dimension(expression: Expression) -> bool:
     return isinstance(expression, Variable) and expression.kind == "d"
 
 
-def parse_map(scanner: Scanner) -> AffineMap:
-    """`(i, j)[n] -> (i * n + j)`"""
+def _declared(scanner: Scanner) -> tuple[int, int, Callable[[], Expression]]:
+    """`(i, j)[n]`: how many dimensions and symbols, and a reader of expressions in them."""
     start = scanner.position
     dimensions = scanner.listed("(", scanner.word, ")")
     symbols = scanner.listed("[", scanner.word, "]") if scanner.at("[") else []
@@ -71,6 +71,24 @@ def parse_map(scanner: Scanner) -> AffineMap:
             "use of undeclared identifier", position
         )
 
+    return len(dimensions), len(symbols), lambda: parse_expression(scanner, variable)
+
+
+def parse_map(scanner: Scanner) -> AffineMap:
+    """`(i, j)[n] -> (i * n + j)`"""
+    dimensions, symbols, expression = _declared(scanner)
     scanner.expect("->")
-    results = scanner.listed("(", lambda: parse_expression(scanner, variable), ")")
-    return AffineMap(len(dimensions), len(symbols), tuple(results))
+    return AffineMap(dimensions, symbols, tuple(scanner.listed("(", expression, ")")))
+
+
+def parse_set(scanner: Scanner) -> AffineMap:
+    """`(i)[n] : (i >= 0, i == n)`, as a map whose results are all 0 or more inside the set."""
+    dimensions, symbols, expression = _declared(scanner)
+
+    def constraint() -> list[Expression]:
+        left, relation = expression(), next(filter(scanner.accept, (">=", "<=", "==")), None)
+        right = expression() if relation else scanner.fail("expected '>=', '<=' or '=='")
+        return [Binary("-", left, right)] * (relation != "<=") + [Binary("-", right, left)] * (relation != ">=")
+
+    scanner.expect(":")
+    return AffineMap(dimensions, symbols, tuple(part for each in scanner.listed("(", constraint, ")") for part in each))

@@ -1,0 +1,107 @@
+"""What differs between GPUs, as data: lanes in a warp and, for each instruction, its banks and its lane groups.
+
+An instruction that nobody has published figures for is left out, and refused by name. docs/hardware.md has the sources.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+WORD_BYTES = 4
+
+
+class AccessError(ValueError):
+    """An access that the hardware cannot make."""
+
+
+class NoFigures(AccessError):
+    """A GPU or an instruction whose cost irlab would have to guess."""
+
+
+@dataclass(frozen=True)
+class Service:
+    """How one instruction is served: group after group, each with all the banks to itself."""
+
+    banks: int
+    group_of_lane: tuple[int, ...]
+    merges_pairs: bool = False  # two groups become one if neighbouring lanes share their addresses
+
+
+@dataclass(frozen=True, eq=False)
+class Architecture:
+    name: str
+    lanes: int
+    services: Mapping[tuple[str, int], Service]  # by op and bytes per lane
+
+    def service(self, op: str, bytes_per_lane: int) -> Service:
+        if (op, bytes_per_lane) not in self.services:
+            known = ", ".join(f"{width}-byte {name}" for name, width in self.services)
+            raise NoFigures(f"irlab has no figures for a {bytes_per_lane}-byte {op} on {self.name}, only for: {known}")
+        return self.services[op, bytes_per_lane]
+
+
+def _consecutive(size: int, lanes: int, banks: int = 32, merges_pairs: bool = False) -> Service:
+    return Service(banks, tuple(lane // size for lane in range(lanes)), merges_pairs)
+
+
+def _quads(groups: list[set[int]], lanes: int, banks: int = 32) -> Service:
+    """Quad q is lanes 4q to 4q + 3. The groups are those of the first 32 lanes, and repeat in the second."""
+    group_of = {quad: number for number, quads in enumerate(groups) for quad in quads}
+    return Service(banks, tuple(group_of[lane % 32 // 4] + lane // 32 * len(groups) for lane in range(lanes)))
+
+
+WIDTHS = {
+    "load": (1, 2, 4, 8, 16),
+    "store": (1, 2, 4, 8, 16),
+    "ldmatrix": (16,),
+    "stmatrix": (16,),
+    "cp.async": (4, 8, 16),
+}
+_CROSSED_QUADS = [{0, 5}, {1, 4}, {2, 7}, {3, 6}]
+
+NVIDIA = Architecture(
+    "nvidia",
+    32,
+    {
+        (op, width): _consecutive(128 // max(width, WORD_BYTES), 32, merges_pairs=op == "load" and width > WORD_BYTES)
+        for op, widths in WIDTHS.items()
+        for width in widths
+    },
+)
+CDNA3 = Architecture(
+    "cdna3",
+    64,
+    {
+        ("load", 4): _consecutive(32, 64),
+        ("load", 8): _consecutive(16, 64),
+        ("load", 16): _quads(_CROSSED_QUADS, 64),
+        ("store", 16): _consecutive(8, 64),
+    },
+)
+CDNA4 = Architecture(
+    "cdna4",
+    64,
+    {
+        ("load", 4): _consecutive(64, 64, banks=64),
+        ("load", 8): _consecutive(32, 64, banks=64),
+        ("load", 16): _quads([{0, 3, 5, 6}, {1, 2, 4, 7}], 64, banks=64),
+        ("store", 8): _consecutive(16, 64),
+    },
+)
+RDNA3 = Architecture(
+    "rdna3",
+    32,
+    {("load", 4): _consecutive(32, 32), ("load", 8): _consecutive(16, 32), ("load", 16): _quads(_CROSSED_QUADS, 32)},
+)
+RDNA4 = Architecture("rdna4", 32, {("load", width): _consecutive(128 // width, 32) for width in (4, 8, 16)})
+
+ARCHITECTURES = {each.name: each for each in (NVIDIA, CDNA3, CDNA4, RDNA3, RDNA4)}
+
+Arch = str | Architecture
+
+
+def architecture(arch: Arch) -> Architecture:
+    if isinstance(arch, Architecture):
+        return arch
+    if str(arch).lower() not in ARCHITECTURES:
+        raise NoFigures(f"irlab has no figures for {arch!r}: choose from {', '.join(ARCHITECTURES)}")
+    return ARCHITECTURES[arch.lower()]
