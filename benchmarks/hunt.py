@@ -5,7 +5,7 @@ import time
 
 from irlab.analysis import hunt
 from irlab.rules import GUARDS
-from irlab.rules.guards import CRASH, WRONG
+from irlab.rules.guards import CRASH, OWN, WRONG
 
 
 def timed(**options):
@@ -18,7 +18,9 @@ whole, outcome = timed()
 print(f"all guards on: {whole:.1f} s. {outcome}")
 
 seconds = {}
-for name in (name for name, guard in GUARDS.items() if guard.protects_against in (CRASH, WRONG)):
+for name in (
+    name for name, guard in GUARDS.items() if guard.protects_against in (CRASH, WRONG) and guard.upstream != OWN
+):
     seconds[name], outcome = timed(without=name)
     if not outcome.finding:
         print(f"{name}: NOT FOUND")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from irlab.dialects import FOLDS, LAYERWISE_FOLDS, VERIFIERS
+from irlab.passes.solve import solver_rule
 from irlab.passes.swizzle import swizzle_rule
 from irlab.rules import GUARDS, RuleDefinition
 from irlab.rules.inspection import guards_of
@@ -45,6 +46,7 @@ def page() -> str:
         "--canonicalize": rule_table(FOLDS),
         "Added by --tosa-layerwise-constant-fold": rule_table(LAYERWISE_FOLDS),
         "--nvgpu-optimize-shared-memory": rule_table([swizzle_rule([])]),
+        "--irlab-solve-shared-memory": rule_table([solver_rule(None, None, None)]),
         "Verifiers": rule_table(VERIFIERS),
         "Guards": "A guard that protects against nothing avoids needless work, or is covered by another.\n\n"
         + guard_table(),

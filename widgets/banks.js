@@ -1,6 +1,5 @@
 // The bank explorer. Python sends every wavefront at once, so playing needs no kernel.
 
-const BANKS = 32;
 const MARGIN = { left: 24, top: 16 };
 const LARGEST_CELL = 26;
 const SMALLEST_WITH_NUMBER = 9;
@@ -86,7 +85,7 @@ class Panel {
       "section.panel",
       {},
       html("p.cost", {}, cost, " ", data.words),
-      html("p.formula.muted", {}, "Element [row, col] is stored at ", html("code", {}, data.formula)),
+      data.formula && html("p.formula.muted", {}, "Element [row, col] is stored at ", html("code", {}, data.formula)),
       html("div.lines", {}, this.pointer, this.status),
       html(
         "div.pictures",
@@ -120,7 +119,7 @@ class Panel {
   }
 
   hoverQueue(row, bank) {
-    if (bank < 0 || bank >= BANKS || row < 0) return this.hover(null, HINT);
+    if (bank < 0 || bank >= this.data.bank_count || row < 0) return this.hover(null, HINT);
     const queue = this.data.requests.filter((r) => r.bank <= bank && bank < r.bank + this.data.banks_per_lane);
     const request = row > 0 && queue.find(({ wavefront }) => wavefront === row + Math.round(this.served));
     const text = request
@@ -182,9 +181,9 @@ class Panel {
   }
 
   drawQueues() {
-    const { requests, wavefronts, banks_per_lane: width } = this.data;
+    const { requests, wavefronts, bank_count: banks, banks_per_lane: width } = this.data;
     const grid = this.queues;
-    grid.start(1 + wavefronts, BANKS);
+    grid.start(1 + wavefronts, banks);
     for (const request of requests) {
       const row = request.wavefront - this.served;
       if (row <= 0) continue;
@@ -196,12 +195,13 @@ class Panel {
       grid.tick(wavefront, { row: wavefront - this.served });
     }
     // The banks come last, so that a lane which is served slides in underneath.
-    for (let bank = 0; bank < BANKS; bank++) {
+    for (let bank = 0; bank < banks; bank++) {
       const isBusy = requests.some((r) => r.wavefront === this.player.step && r.bank <= bank && bank < r.bank + width);
       grid.fill(0, bank, 1, isBusy ? "yellow" : "line");
       grid.write(0, bank, 1, bank, isBusy ? "on-fill" : "ink");
     }
-    grid.tick("the 32 banks", { column: 15.5 });
+    if (grid.fits(1)) grid.tick(`the ${banks} banks`, { column: (banks - 1) / 2 });
+    else for (let bank = 0; bank < banks; bank += 8) grid.tick(bank ? bank : "bank 0", { column: bank });
     if (this.hovered) grid.outline(0, this.hovered.bank, 1, 1 + wavefronts);
   }
 }
@@ -226,7 +226,7 @@ class Player {
   }
 
   get last() {
-    return Math.max(...this.panels.map(({ data }) => data.wavefronts));
+    return Math.max(0, ...this.panels.map(({ data }) => data.wavefronts));
   }
 
   show(panels) {
@@ -278,6 +278,7 @@ function render({ model, el }) {
     if (!body.firstChild) body.append(player.element, panels, note);
     const shown = scene.panels.map((data) => new Panel(data, player));
     panels.replaceChildren(...shown.map((panel) => panel.element));
+    player.element.hidden = !shown.length;
     note.textContent = scene.note;
     player.show(shown);
   });

@@ -14,6 +14,8 @@ function table(headings, rows) {
   return html("table", {}, line("th", headings), ...rows.map((cells) => line("td", cells)));
 }
 
+const message = ([severity, text]) => html(`p.message.${severity}`, {}, html("b", {}, severity), `, ${text}`);
+
 /** Calls `draw(scene)` now and whenever Python sends a new one. An error takes the drawing's place. */
 function follow(model, el, draw) {
   const error = html("pre.irlab-error", { role: "alert" });

@@ -38,7 +38,6 @@ function render({ model, el }) {
 
   function draw(scene, body) {
     const line = ([mark, text]) => html(`div.${{ "+": "added", "-": "removed" }[mark] ?? ""}`, {}, `${mark} ${text}`);
-    const message = ([severity, text]) => html(`p.message.${severity}`, {}, html("b", {}, severity), `, ${text}`);
     const off = scene.switched_off.map((name) => guardSwitch(name, false, name));
     const quiet = scene.steps.filter((step) => !step.open);
     const others = html("details.others", { open: opened.get("") ?? false }, html("summary.muted", {}, `Rules that did not apply: ${quiet.length}`), ...quiet.map(stepView));

@@ -8,9 +8,11 @@ import pytest
 import irlab
 from irlab.analysis import hunt
 from irlab.rules import GUARDS, Guard, fold, splat
-from irlab.rules.guards import CRASH, WRONG
+from irlab.rules.guards import CRASH, OWN, WRONG
 
-PROTECTING = [name for name, guard in GUARDS.items() if guard.protects_against in (CRASH, WRONG)]
+PROTECTING = [
+    name for name, guard in GUARDS.items() if guard.protects_against in (CRASH, WRONG) and guard.upstream != OWN
+]
 PROGRAMS = 3500  # benchmarks/hunt.py has the seconds that this takes
 
 

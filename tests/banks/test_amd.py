@@ -49,7 +49,11 @@ def test_pairs_do_not_merge():
 
 @pytest.mark.parametrize(
     ("arch", "op", "width", "message"),
-    [("cdna2", "load", 4, "'cdna2'"), ("rdna3", "store", 4, "4-byte store on rdna3"), ("rdna4", "ldmatrix", 16, "ldmatrix on rdna4")],
+    [
+        ("cdna2", "load", 4, "'cdna2'"),
+        ("rdna3", "store", 4, "4-byte store on rdna3"),
+        ("rdna4", "ldmatrix", 16, "ldmatrix on rdna4"),
+    ],
 )
 def test_what_has_no_figures_is_refused_by_name(arch, op, width, message):
     with pytest.raises(NoFigures, match=message):

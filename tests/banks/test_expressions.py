@@ -16,7 +16,15 @@ TILE = Layout(32, 32)
 
 @pytest.mark.parametrize(
     "pattern",
-    ["tile[threadIdx.x][threadIdx.y];", "[lane][0]", "lane, 0", "s[tid, 0]", "lane * columns", "lane\xa0<< 0x5u", lambda lane: (lane, 0)],
+    [
+        "tile[threadIdx.x][threadIdx.y];",
+        "[lane][0]",
+        "lane, 0",
+        "s[tid, 0]",
+        "lane * columns",
+        "lane\xa0<< 0x5u",
+        lambda lane: (lane, 0),
+    ],
 )
 def test_a_column_however_it_is_written(pattern):
     assert tile_access(TILE, pattern).cells == tile_access(TILE, "column").cells
@@ -35,7 +43,9 @@ def test_random_expressions_mean_what_they_do_in_c(tmp_path):
             return draw.choice(["lane", "lane", str(draw.randint(1, 9))])
         a, b, c = (expression(depth - 1) for _ in range(3))
         operator = draw.choice("+ - * & | ^ < >= == != && ||".split())  # noqa: SIM905
-        return draw.choice([f"{a} {operator} {b}"] * 5 + [f"({a})", f"- ({a}) / 3", f"~({a}) % 5", f"({a} ? {b} : {c})", f"({a} >> 1)"])
+        return draw.choice(
+            [f"{a} {operator} {b}"] * 5 + [f"({a})", f"- ({a}) / 3", f"~({a}) % 5", f"({a} ? {b} : {c})", f"({a} >> 1)"]
+        )
 
     texts = [expression(3) for _ in range(200)]
     prints = "".join(f'printf("%ld\\n", (long)({text}));\n' for text in texts)

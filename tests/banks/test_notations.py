@@ -1,3 +1,4 @@
+# ruff: noqa: E501 (a line of IR is not wrapped)
 """CuTe's side is PyPI's tensor-layouts, and MLIR's is mlir-opt."""
 
 import itertools
@@ -78,8 +79,8 @@ def test_the_c_expression_and_the_mlir_ops_give_the_layouts_offsets(layout):
     ops, cells = banks.to_mlir(layout), cells[:: len(cells) // 9]
     row, col = (f"%new_{name}" if f"%new_{name} =" in ops else f"%{name}" for name in ("row", "col"))
     functions = "".join(
-        f"func.func @f{r}_{c}() -> index {{ %row = arith.constant {r} : index\n %col = arith.constant {c} : index\n{ops}\n"
-        f"%at = affine.apply affine_map<(r, c) -> (r * {layout.pitch} + c)>({row}, {col})\n return %at : index }}\n"
+        f"func.func @f{r}_{c}() -> index {{ %row = arith.constant {r} : index\n %col = arith.constant {c} : index\n"
+        f"{ops}\n%at = affine.apply affine_map<(r, c) -> (r * {layout.pitch} + c)>({row}, {col})\n return %at : index }}\n"
         for r, c in cells
     )
     folded = re.findall(r"constant (\d+)", needs.mlir_opt(functions, "--canonicalize").stdout)

@@ -81,9 +81,13 @@ def test_every_layout_is_one_to_one_in_bounds_and_no_worse_than_its_rivals(seed)
     draw = random.Random(seed)
     element, width = draw.choice([(1, 1), (2, 2), (2, 16), (4, 4), (4, 8), (4, 16), (8, 8), (1, 4)])
     rows = draw.choice([1, 1, 7, 16, 24, 32, 33])
-    tile = Layout(rows, draw.choice([3, 5, 6, 8, 12, 24, 32, 40] if rows > 1 else [96, 250, 1000]) * width // element, element)
+    tile = Layout(
+        rows, draw.choice([3, 5, 6, 8, 12, 24, 32, 40] if rows > 1 else [96, 250, 1000]) * width // element, element
+    )
     patterns = draw.choices(["row", "column", "strided"], k=2)
-    accesses = [sweep(tile, pattern, draw.choice([element, width]), stride=draw.choice([2, 6, 8, 32])) for pattern in patterns]
+    accesses = [
+        sweep(tile, pattern, draw.choice([element, width]), stride=draw.choice([2, 6, 8, 32])) for pattern in patterns
+    ]
     solution = solve(tile, accesses)
     for candidate in (each for each in solution.ranking if each.layout):
         assert_sound(candidate.layout, max(each.bytes_per_lane for each in accesses))

@@ -11,6 +11,7 @@ import irlab
 COMMANDS = {
     "lab": "copy the lessons to a working folder and open JupyterLab",
     "opt": "verify and transform MLIR as mlir-opt does, and say why",
+    "profile": "count the bank conflicts of a kernel, line by line, without a GPU",
     "hunt": "look for the smallest program that the compiler gets wrong",
     "gpu-check": "run every kernel, and record predicted beside measured",
     "doctor": "say what works on this machine, and how to get the rest",

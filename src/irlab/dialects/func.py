@@ -1,13 +1,11 @@
 """Modules, functions, calls and branches."""
 
-from weakref import WeakKeyDictionary, ref
-
 from irlab.ir import Attribute, Op, Region, Type
 from irlab.ir.attributes import ArrayAttr, DictAttr, StringAttr, TypeAttr, spell_dict
 from irlab.ir.constraints import ATTRIBUTES, keywords
 from irlab.ir.definitions import define
 from irlab.ir.signatures import blocks_fault, types_of
-from irlab.ir.structure import symbol_name
+from irlab.ir.structure import find_symbol, symbol_name
 from irlab.ir.syntax.directives import read_region
 from irlab.ir.syntax.formats import DIRECTIVES, Directive, Draft, Use, read_format, write_format
 from irlab.ir.syntax.parser import Argument, Parser
@@ -184,24 +182,13 @@ def verify_return(op: Op) -> Rule:
             yield Guard("passed-types", False, error=f"{message} in function @{name}")
 
 
-_FUNCTIONS: WeakKeyDictionary[Op, dict[str | None, ref[Op]]] = WeakKeyDictionary()  # or many calls take quadratic time
-
-
-def _function_named(name: str, module: Op) -> Op | None:
-    known = _FUNCTIONS.get(module, {}).get(name)
-    if not (known and (function := known()) and function.parent is module):
-        _FUNCTIONS[module] = {symbol_name(op): ref(op) for op in module.children() if op.name == "func.func"}
-        known = _FUNCTIONS[module].get(name)
-    return known() if known else None
-
-
 @verifier("func.call")
 def verify_call(op: Op) -> Rule:
     """A call names a function of its module, with that function's types."""
     name = op.properties["callee"].path[-1]
-    module = next((ancestor for ancestor in op.ancestors() if ancestor.has("symbols")), None)
-    callee = _function_named(name, module) if module else None
-    yield check(op, "symbol-defined", callee, f"'{name}' does not reference a valid function")
+    callee = find_symbol(op, [name])
+    is_function = callee and callee.name == "func.func"
+    yield check(op, "symbol-defined", is_function, f"'{name}' does not reference a valid function")
     assert callee
     called_as = TypeAttr(FunctionType(tuple(types_of(op.operands)), tuple(types_of(op.results))))
     type = callee.properties.get("function_type")

@@ -52,6 +52,15 @@ def mixed_lists(*names: str) -> Callable[[Op], str | None]:
     return fault
 
 
+def kept_dimensions(subview: Op) -> list[int]:
+    """The source's dimension under each of the result's. A subview may drop those of size 1."""
+    wanted, kept = subview.type.shape, list[int]()
+    for dim, size in enumerate(subview.properties["static_sizes"].values):
+        if size != 1 or wanted[len(kept) : len(kept) + 1] == [1]:
+            kept.append(dim)
+    return kept
+
+
 DIRECTIVES["global"] = Directive(read_global, write_global, shows=("type", "initial_value"))
 DIRECTIVES["bare_map"] = Directive(read_bare_map, lambda _, op, name: op.properties[name].bare_text)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from irlab.ir.types import Attribute, commas
@@ -73,6 +74,18 @@ class AffineMap(Attribute):
     @property
     def is_identity(self) -> bool:
         return self.results == self.minor_identity(self.dimensions, self.dimensions).results
+
+    @cached_property
+    def has_safe_divisors(self) -> bool:
+        """Does it divide by constants other than 0 alone?"""
+
+        def is_safe(part: Expression) -> bool:
+            if not isinstance(part, Binary):
+                return True
+            divides_safely = part.operator in "+-*" or (isinstance(part.right, int) and part.right != 0)
+            return divides_safely and is_safe(part.left) and is_safe(part.right)
+
+        return all(map(is_safe, self.results))
 
     def input_position(self, variable: Variable) -> int:
         """Ops pass the dimensions first, then the symbols."""

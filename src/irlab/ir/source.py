@@ -55,7 +55,7 @@ NOWHERE = Location(Source("", "<generated>"), 0)
 
 @dataclass(frozen=True)
 class Diagnostic:
-    severity: str  # "error" or "remark"
+    severity: str  # "error", "warning" or "remark"
     location: Location
     message: str
 

@@ -1,6 +1,7 @@
 """The rules that hold for every program: blocks end in terminators, and a value is defined before it is used."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from weakref import WeakKeyDictionary, ref
 
 from irlab.ir.attributes import StringAttr
 from irlab.ir.ops import Block, Op, Region, Value
@@ -37,6 +38,25 @@ def structure_errors(op: Op) -> Iterator[Diagnostic]:
 def symbol_name(op: Op) -> str | None:
     name = op.properties.get("sym_name") or op.attributes.get("sym_name")
     return name.value if isinstance(name, StringAttr) else None
+
+
+def find_symbol(user: Op, path: Sequence[str]) -> Op | None:
+    """What `@module::@name` refers to, from the nearest symbol table around `user`."""
+    found = next((ancestor for ancestor in user.ancestors() if ancestor.has("symbols")), None)
+    for name in path:
+        found = _symbol_in(found, name) if found else None
+    return found
+
+
+_SYMBOLS: WeakKeyDictionary[Op, dict[str | None, ref[Op]]] = WeakKeyDictionary()  # or many calls take quadratic time
+
+
+def _symbol_in(table: Op, name: str) -> Op | None:
+    known = _SYMBOLS.get(table, {}).get(name)
+    if not (known and (symbol := known()) and symbol.parent is table):
+        _SYMBOLS[table] = {symbol_name(op): ref(op) for op in table.children()}
+        known = _SYMBOLS[table].get(name)
+    return known() if known else None
 
 
 def dominance_errors(root: Op) -> Iterator[Diagnostic]:

@@ -1,7 +1,7 @@
 """Passes, and the functions that run them on a module or on text."""
 
 from irlab.passes.pipeline import PASSES, PipelineError, parse, parse_pipeline, run
-from irlab.passes.shortcuts import canonicalize, optimize_shared_memory, verify
+from irlab.passes.shortcuts import canonicalize, optimize_shared_memory, solve_shared_memory, verify
 
 __all__ = [
     "PASSES",
@@ -11,5 +11,6 @@ __all__ = [
     "parse",
     "parse_pipeline",
     "run",
+    "solve_shared_memory",
     "verify",
 ]

@@ -19,10 +19,21 @@ from irlab.rules.engine import Mode
 from irlab.rules.trace import APPLIED, PASSED
 from irlab.rules.verify import Verifier
 
+
+def _solve_shared_memory(
+    root: Op, context: Context, block: str = "", arguments: str = "", arch: str = "nvidia"
+) -> None:
+    """Give each shared buffer the layout with the fewest wavefronts."""
+    from irlab.passes.solve import solve_shared_memory  # here, since it loads numpy
+
+    solve_shared_memory(root, context, block, arguments, arch)
+
+
 PASSES: dict[str, Callable[..., None]] = {
     "canonicalize": folding.canonicalize,
     "tosa-layerwise-constant-fold": folding.layerwise_constant_fold,
     "nvgpu-optimize-shared-memory": swizzle.optimize_shared_memory,
+    "irlab-solve-shared-memory": _solve_shared_memory,
 }
 ALL_RULES = [*FOLDS, *LAYERWISE_FOLDS, swizzle.swizzle_rule([]), *VERIFIERS]
 RUN_ON_FUNCTIONS = {"tosa-layerwise-constant-fold"}
@@ -36,7 +47,7 @@ class PipelineError(ValueError):
 @dataclass(frozen=True)
 class Pass:
     name: str
-    options: dict[str, bool] = field(default_factory=dict)
+    options: dict[str, bool | str] = field(default_factory=dict)
     anchors: tuple[str, ...] = ()  # the ops to go down through, from the module to those it runs on
 
     @classmethod
@@ -46,14 +57,21 @@ class Pass:
         name = name.lstrip("-")
         if name not in PASSES:
             raise PipelineError(f"irlab does not model the pass or flag '{name}'. Its passes are {', '.join(PASSES)}")
-        known = [parameter.replace("_", "-") for parameter in inspect.signature(PASSES[name]).parameters][2:]
-        chosen = {}
+        parameters = list(inspect.signature(PASSES[name]).parameters.values())[2:]
+        known = {parameter.name.replace("_", "-"): parameter.annotation for parameter in parameters}
+        chosen: dict[str, bool | str] = {}
         for option in options.split():
             key, _, value = option.partition("=")
-            if key in known and value.lower() in ("", "true", "1", "false", "0"):
+            if known.get(key) is str and value:
+                chosen[key] = value
+            elif known.get(key) is bool and value.lower() in ("", "true", "1", "false", "0"):
                 chosen[key.replace("-", "_")] = value.lower() not in ("false", "0")
             elif not (name == "canonicalize" and key in NO_EFFECT_HERE):
-                choices = f"It takes {' or '.join(known)}, true or false" if known else "It has no options"
+                choices = (
+                    f"It takes {' or '.join(known)}, {'true or false' if bool in known.values() else 'with a value'}"
+                    if known
+                    else "It has no options"
+                )
                 raise PipelineError(f"irlab's {name} cannot take '{option}'. {choices}")
         if name in RUN_ON_FUNCTIONS and anchors[-1:] != ("func.func",):
             anchors = (*anchors, "func.func")
@@ -96,8 +114,11 @@ def parse(text: str, *, verify: bool = True) -> Module:
     if not isinstance(text, str) or re.fullmatch(r"(?!//)[^\n{}]*\.mlir", text):
         raise TypeError(f"expected MLIR text, not {shorten(repr(text))}; for a file, pass Path(...).read_text()")
     module = Parser(Source.of(text)).module()
-    if verify:
-        raise_first_error(run_in_place(module, [], Mode()))
+    return verified(module) if verify else module
+
+
+def verified(module: Module) -> Module:
+    raise_first_error(run_in_place(module, [], Mode()))
     return module
 
 

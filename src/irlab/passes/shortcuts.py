@@ -1,9 +1,9 @@
 """One function for each thing that people ask of irlab's compiler."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from irlab.ir import Module
-from irlab.passes.pipeline import raise_first_error, run
+from irlab.passes.pipeline import Pass, raise_first_error, run
 from irlab.rules import Result, RuleDefinition
 
 Guards = str | Iterable[str]
@@ -26,6 +26,21 @@ def canonicalize(
 def optimize_shared_memory(program: Module | str, without: Guards = (), like: str | None = None) -> Result:
     """Apply MLIR's shared-memory swizzle to a copy of the program. Invalid input raises IRError."""
     return _of_valid_input(run(program, "nvgpu-optimize-shared-memory", without, like))
+
+
+def solve_shared_memory(
+    program: Module | str,
+    *,
+    block: int | str | Sequence[int] = "",
+    arguments: Mapping[str, object] | None = None,
+    arch: str = "nvidia",
+) -> Result:
+    """Give each shared buffer of a copy of the program its best layout. The options are those of `irlab.profile`."""
+    size = block if isinstance(block, str) else "x".join(map(str, block if isinstance(block, Iterable) else [block]))
+    given = ",".join(f"{name}={value}" for name, value in (arguments or {}).items())
+    return _of_valid_input(
+        run(program, [Pass("irlab-solve-shared-memory", {"block": size, "arguments": given, "arch": arch})])
+    )
 
 
 def _of_valid_input(result: Result) -> Result:

@@ -102,14 +102,14 @@ def _misalignment(access: Op) -> int | None:
     return multiple_of(access.group("indices")[-1]).remainder(size)
 
 
-def _first(culprits: list[Op], fault: str, otherwise: str) -> str:
+def first_culprit(culprits: list[Op], fault: str, otherwise: str) -> str:
     return f"the {culprits[0].name} on line {culprits[0].location.line} {fault}" if culprits else otherwise
 
 
 def _can_rewrite(guard: str, accesses: list[Op], known: tuple[str, ...]) -> Guard:
     others = [access for access in accesses if access.name not in known or len(access.group("indices")) < 2]
     fault = f"is not a {' or '.join(known)} with a row and a column"
-    return Guard(guard, not others, _first(others, fault, "the pass can rewrite each"))
+    return Guard(guard, not others, first_culprit(others, fault, "the pass can rewrite each"))
 
 
 def swizzle_rule(subviews: list[Op]) -> RuleDefinition:
@@ -118,7 +118,9 @@ def swizzle_rule(subviews: list[Op]) -> RuleDefinition:
         buffer, type = alloc.result, alloc.type
         yield Guard("has-rows", type.rank > 0, f"the buffer is {type}")
         yield Guard(
-            "no-subview", not subviews, _first(subviews, "might be a view of any buffer", "there is no memref.subview")
+            "no-subview",
+            not subviews,
+            first_culprit(subviews, "might be a view of any buffer", "there is no memref.subview"),
         )
         yield has_bit_width(type.element_type)
         columns, bits = dim_size(type, type.rank - 1), bit_width(type.element_type)
@@ -152,14 +154,14 @@ def swizzle_rule(subviews: list[Op]) -> RuleDefinition:
         yield Guard(
             "sees-every-access",
             not unseen,
-            _first(unseen, "hands the buffer on, to be used unswizzled", "nothing else uses the buffer"),
+            first_culprit(unseen, "hands the buffer on, to be used unswizzled", "nothing else uses the buffer"),
         )
         unit = 2 ** min(swizzle.unit_log2, 64)
         split = [access for access in accesses if (_elements_moved(access) or math.inf) > unit or _misalignment(access)]
         yield Guard(
             "accesses-stay-whole",
             not split,
-            _first(
+            first_culprit(
                 split,
                 "is wider than 16 bytes or misaligned, so the swizzle would split it",
                 "each access lies within one 16-byte unit",

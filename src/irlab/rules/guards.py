@@ -120,6 +120,14 @@ GUARDS: dict[str, GuardInfo] = {
     "known-readers": _always(CRASH, "each reader is one that the pass can rewrite"),
     "known-writers": _always(CRASH, "each writer is one that the pass can rewrite"),
     "read-and-written": _always(CRASH, "the buffer is both read and written"),
+    # The solver's pass, which is irlab's own.
+    "owns-buffer": GuardInfo("no caller, initial value or other module relies on the buffer's layout", WRONG, OWN),
+    "plain-tile": GuardInfo("the buffer is static and row-major, with elements of 1 to 16 bytes", CRASH, OWN),
+    "rewrites-every-use": GuardInfo("each use of the buffer is an access, or a subview that has only such", WRONG, OWN),
+    "addresses-known": GuardInfo("the profiler can tell the cost of each access", NOTHING, OWN),
+    "no-faulty-access": GuardInfo("no access is out of bounds or misaligned in the profile", WRONG, OWN),
+    "moves-whole-units": GuardInfo("each access is one aligned run of up to 16 bytes within a row", WRONG, OWN),
+    "saves-wavefronts": GuardInfo("some layout is better than row-major", NOTHING, OWN),
     # Verifiers: missing in LLVM 22.
     "tile-count": _missing(INVALID, "ldmatrix loads 1, 2 or 4 tiles"),
     "index-count": _missing(INVALID, "ldmatrix has one index for each dimension"),

@@ -4,14 +4,13 @@ import ipywidgets
 
 from irlab import gpu
 from irlab.banks import Layout, TileAccess, tile_access
-from irlab.banks.accesses import PATTERNS
-from irlab.banks.architectures import WIDTHS
+from irlab.banks.accesses import Pattern
+from irlab.views.access_controls import ELEMENT_BYTES, GPUS, LONGEST_SIDE, AccessChooser
 from irlab.views.bank_picture import bank_figure
 from irlab.views.bank_scene import panel
 from irlab.views.explorer import Explorer, Scene, menu, row, slider
 from irlab.views.picture import Picture
 
-ELEMENT_BYTES = {"i8": 1, "f16": 2, "f32": 4, "f64": 8}
 SWIZZLES = {"none": "none", "XOR": "xor", "MLIR's": "mlir"}
 RIVALS = {
     "nothing": "none",
@@ -21,7 +20,6 @@ RIVALS = {
     "MLIR's swizzle": "mlir",
 }
 SWIZZLE_NAMES = "XOR swizzle", "MLIR's swizzle"
-LONGEST_SIDE = 128
 MOST_PADDING = 32
 LONGEST_STRIDE = 64
 
@@ -29,7 +27,8 @@ LONGEST_STRIDE = 64
 class BankExplorer(Explorer):
     """Watch one warp's access being served, wavefront by wavefront.
 
-    `access` is row, column, strided, broadcast or ldmatrix. `width` is the bytes per lane, or None for one element.
+    `access` is row, column, strided, broadcast or ldmatrix; or an index expression, or a function of the lane.
+    `arch` is nvidia or one of AMD's. `width` is the bytes per lane, or None for one element.
     `swizzle` is None, "xor" (fitted to the width) or "mlir". `compare` is a second layout, shown whenever it differs
     from yours: None, "row-major", "padded", "xor" or "mlir".
     """
@@ -39,7 +38,7 @@ class BankExplorer(Explorer):
         rows: int = 32,
         columns: int = 32,
         element: str = "f32",
-        access: str = "column",
+        access: Pattern = "column",
         *,
         width: int | None = None,
         stride: int = 2,
@@ -47,29 +46,27 @@ class BankExplorer(Explorer):
         padding: int = 0,
         swizzle: str | None = None,
         compare: str | None = "row-major",
+        arch: str = "nvidia",
     ) -> None:
+        self.chooser = AccessChooser("access", access, width)
         controls = {
             "rows": slider("rows", rows, 1, LONGEST_SIDE),
             "columns": slider("columns", columns, 1, LONGEST_SIDE),
             "element": menu("element", element, list(ELEMENT_BYTES)),
-            "access": menu("access", access, PATTERNS),
-            "width": menu(
-                "width",
-                width or 0,
-                {"one element": 0} | {f"{size} byte{'s' * (size > 1)}": size for size in WIDTHS["load"]},
-            ),
+            **self.chooser.controls,
             "stride": slider("stride", stride, 0, LONGEST_STRIDE),
             "padding": slider("padding", padding, 0, MOST_PADDING),
             "swizzle": menu("swizzle", swizzle or "none", SWIZZLES),
             "compare": menu("compare to", compare or "none", RIVALS),
             "op": menu("direction", op, ["load", "store"]),
+            "arch": menu("GPU", arch.lower(), GPUS),
         }
         self.measure_button = ipywidgets.Button(
             description="Measure on my GPU", layout={"width": "auto", "flex": "none"}
         )
         self.measure_button.on_click(self.measure)
         self.measurement = ipywidgets.Label(layout={"height": "auto"}).add_class("irlab-wrapping")
-        lines = "rows columns", "element access width", "padding stride", "swizzle compare op"
+        lines = "rows columns", "element access width", "index", "padding stride", "swizzle compare op arch"
         above = [row(*(controls[name] for name in line.split())) for line in lines]
         super().__init__("banks", controls, above, [ipywidgets.HBox([self.measure_button, self.measurement])])
         self.refresh()
@@ -81,7 +78,7 @@ class BankExplorer(Explorer):
 
     @property
     def _bytes_per_lane(self) -> int:
-        return 16 if self["access"] == "ldmatrix" else int(self["width"] or ELEMENT_BYTES[self["element"]])
+        return self.chooser.bytes_per_lane(ELEMENT_BYTES[self["element"]])
 
     def _laid_out(self, padding: int, swizzle: str) -> Layout:
         layout = Layout(self["rows"], self["columns"], ELEMENT_BYTES[self["element"]], padding)
@@ -90,7 +87,9 @@ class BankExplorer(Explorer):
         return layout.swizzled_like_mlir() if swizzle == "mlir" else layout
 
     def _access_to(self, layout: Layout) -> TileAccess:
-        return tile_access(layout, self["access"], self._bytes_per_lane, stride=self["stride"], op=self["op"])
+        return tile_access(
+            layout, self.chooser.pattern, self._bytes_per_lane, stride=self["stride"], op=self["op"], arch=self["arch"]
+        )
 
     def _rival(self) -> Layout:
         one_access = max(self._bytes_per_lane, 4) // ELEMENT_BYTES[self["element"]]
@@ -99,7 +98,7 @@ class BankExplorer(Explorer):
     def make_scene(self) -> Scene:
         self.measurement.value = ""  # it was of another access
         self.controls["stride"].disabled = self["access"] != "strided"
-        self.controls["width"].disabled = self["access"] == "ldmatrix"
+        self.measure_button.disabled = self["arch"] != "nvidia"
         access = self.access
         panels, note = [panel(access, SWIZZLE_NAMES[self["swizzle"] == "mlir"])], ""
         try:
@@ -107,7 +106,7 @@ class BankExplorer(Explorer):
                 panels.append(panel(self._access_to(rival), SWIZZLE_NAMES[self["compare"] == "mlir"]))
         except ValueError as reason:
             note = f"No comparison: {reason}."
-        what = f"{self['rows']} x {self['columns']} {self['element']}, {self['access']} {self['op']}"
+        what = f"{self['rows']} x {self['columns']} {self['element']}, {self.chooser.name} {self['op']}"
         lines = [
             f"{what}, {access.bytes_per_lane} bytes per lane",
             *(f"{p['name']}: {p['words']}" for p in panels),

@@ -58,7 +58,7 @@ def _draw_queues(axes: Axes, panel: Panel) -> None:
         for step in range(panel["banks_per_lane"]):
             cell = request["wavefront"] - 1, request["bank"] + step
             colours[cell], labels[cell] = _colour(request), f"{request['lanes'][0]}{'+' * (len(request['lanes']) > 1)}"
-    draw_grid(axes, (panel["wavefronts"], BANKS), colours, labels)
+    draw_grid(axes, (panel["wavefronts"], panel["bank_count"]), colours, labels)
     ticks = sorted({0, *range(3, panel["wavefronts"], 4)})
     axes.set_yticks(ticks, [str(tick + 1) for tick in ticks])
     axes.set_title("Which lane does each bank serve, and when?", size=9)

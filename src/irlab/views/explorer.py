@@ -17,14 +17,15 @@ LABELLED: dict[str, Any] = {"style": {"description_width": "82px"}, "layout": {"
 
 
 class Drawing(anywidget.AnyWidget):
-    """Shows a scene. `switched_off` is the one thing that travels back: the guards whose switch is off."""
+    """Shows a scene. Two things travel back: the guards whose switch is off, and the item that was clicked."""
 
     scene = traitlets.Dict().tag(sync=True)
+    chosen = traitlets.Int(0).tag(sync=True)
     switched_off = traitlets.List(traitlets.Unicode()).tag(sync=True)
 
 
 @functools.cache
-def _drawing_class(name: str) -> type[Drawing]:
+def drawing_class(name: str) -> type[Drawing]:
     def joined(suffix: str) -> str:
         """A widget's code travels as one string, so it cannot import its neighbours."""
         return "\n".join((WIDGETS / f"{part}{suffix}").read_text(encoding="utf-8") for part in ("common", name))
@@ -57,6 +58,17 @@ def menu(label: str, value: object, options: Sequence[object] | Mapping[str, obj
     return ipywidgets.Dropdown(options=choices, value=value, description=label, **LABELLED)
 
 
+def text_field(label: str, value: str, example: str = "") -> Any:
+    return ipywidgets.Text(value, description=label, placeholder=example, **LABELLED)
+
+
+def code_box(text: str, most_rows: int = 22) -> Any:
+    rows = min(text.count("\n") + 2, most_rows)
+    return ipywidgets.Textarea(text, rows=rows, layout={"width": "auto"}, tooltip="MLIR to edit").add_class(
+        "irlab-code"
+    )
+
+
 def checkbox(label: str, value: bool) -> Any:
     return ipywidgets.Checkbox(value, description=label, indent=False, layout={"width": "auto", "margin": "2px 12px"})
 
@@ -68,7 +80,7 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         self, drawing: str, controls: Mapping[str, Any], above: Sequence[Any], below: Sequence[Any] = ()
     ) -> None:
         self.controls = dict(controls)
-        self.drawing = _drawing_class(drawing)()
+        self.drawing = drawing_class(drawing)()
         super().__init__([*above, self.drawing, *below])
         self.add_class("irlab-explorer")
         for control in self.controls.values():

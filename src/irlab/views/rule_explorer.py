@@ -5,15 +5,13 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import ipywidgets
-
 from irlab import passes
 from irlab.ir import Module
 from irlab.ir.source import shorten
 from irlab.rules import GUARDS, Result, RuleDefinition, Step
 from irlab.rules.engine import LLVM_22, Mode
 from irlab.rules.trace import CRASHED, REJECTED, STOPPED, detail_of, status_of
-from irlab.views.explorer import Explorer, Scene, checkbox, menu, row
+from irlab.views.explorer import Explorer, Scene, checkbox, code_box, menu, row
 from irlab.views.picture import BLUE, GREEN, ORANGE, PAPER, RED, Picture, listing_figure
 
 MOST_STEPS = 60
@@ -40,9 +38,7 @@ class RuleExplorer(Explorer):
         text = textwrap.dedent(program.text(wrapped=False) if isinstance(program, Module) else program).strip("\n")
         choices = {"only verify": ""} | {name: name for name in (*passes.PASSES, pipeline) if name}
         controls = {
-            "program": ipywidgets.Textarea(
-                text, rows=min(text.count("\n") + 2, 22), layout={"width": "auto"}, tooltip="MLIR to edit"
-            ),
+            "program": code_box(text),
             "pipeline": menu("run", pipeline, choices),
             "like": checkbox("like LLVM 22: switch off the guards that it lacks", bool(like)),
         }
@@ -51,7 +47,7 @@ class RuleExplorer(Explorer):
         super().__init__(
             "rules",
             controls,
-            [controls["program"].add_class("irlab-code"), row(controls["pipeline"], controls["like"])],
+            [controls["program"], row(controls["pipeline"], controls["like"])],
         )
         self.drawing.switched_off = without
         self.drawing.observe(self.refresh, "switched_off")

@@ -3,14 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-import ipywidgets
-
 from irlab.ir import DYNAMIC, IRError, MemRefType, ShapedType, VectorType
 from irlab.ir.attributes import spell_without_i64
 from irlab.ir.shaped import DimensionError, spell_size
 from irlab.ir.syntax.parser import parse_type
 from irlab.ir.types import Attribute, commas
-from irlab.views.explorer import LABELLED, Explorer, Scene, checkbox, menu, row, slider
+from irlab.views.explorer import Explorer, Scene, checkbox, menu, row, slider, text_field
 from irlab.views.picture import BLUE, ORANGE, PAPER, Picture, listing_figure
 
 MOST_DIMENSIONS = 6
@@ -32,10 +30,8 @@ class ShapeExplorer(Explorer):
             "kind": menu("kind", start.kind, ["tensor", "memref", "vector"]),
             "rank": slider("rank", len(dims), 0, MOST_DIMENSIONS),
             "unranked": checkbox("unranked (*)", not start.has_rank),
-            "element": ipywidgets.Text(str(start.element_type), description="element", **LABELLED),
-            "extras": ipywidgets.Text(
-                extras, description="layout", placeholder="and memory space, as in: strided<[8, 1]>, 3", **LABELLED
-            ),
+            "element": text_field("element", str(start.element_type)),
+            "extras": text_field("layout", extras, "and memory space, as in: strided<[8, 1]>, 3"),
         }
         above = [row(*list(controls.values())[:3]), row(*list(controls.values())[3:])]
         self._dimension_rows = []

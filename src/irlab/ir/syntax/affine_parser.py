@@ -85,7 +85,7 @@ def parse_set(scanner: Scanner) -> AffineMap:
     """`(i)[n] : (i >= 0, i == n)`, as a map whose results are all 0 or more inside the set."""
     dimensions, symbols, expression = _declared(scanner)
 
-    def constraint() -> list[Expression]:
+    def constraint() -> list[Binary]:
         left, relation = expression(), next(filter(scanner.accept, (">=", "<=", "==")), None)
         right = expression() if relation else scanner.fail("expected '>=', '<=' or '=='")
         return [Binary("-", left, right)] * (relation != "<=") + [Binary("-", right, left)] * (relation != ">=")

@@ -1,0 +1,193 @@
+# ruff: noqa: E501 (a line of IR is not wrapped)
+"""The rewritten kernel must compute the same: in irlab's interpreter, and compiled by LLVM and run on the CPU."""
+
+import math
+import random
+import re
+import subprocess
+from pathlib import Path
+
+import needs
+import numpy as np
+import pytest
+
+import irlab
+
+LOWERING = (
+    "--convert-vector-to-scf --expand-strided-metadata --lower-affine --convert-scf-to-cf --convert-vector-to-llvm "
+    "--convert-to-llvm --reconcile-unrealized-casts"
+)
+
+
+def outputs(program, **arrays):
+    found = irlab.profile(program, arguments=arrays).outputs
+    assert not any(np.ma.is_masked(array) for array in found.values())
+    return found
+
+
+def before_and_after(name, **arrays):
+    text = (needs.DATA / f"kernels/{name}.mlir").read_text()
+    if name == "tree_sum":  # which keeps its sum to itself
+        ending = (
+            "%sum = memref.load %partial[%c0] : memref<256xf32, 3>\n memref.store %sum, %in[%tx] : memref<256xf32>\n"
+        )
+        text = text.replace("gpu.terminator", f"gpu.barrier\n{ending}gpu.terminator")
+    solved = irlab.solve_shared_memory(text)
+    assert solved.applied
+    return outputs(text, **arrays), outputs(solved.module, **arrays)
+
+
+def test_the_sample_kernels_compute_what_numpy_does_before_and_after():
+    draw = np.random.default_rng(0)
+    square, operand = draw.integers(100, size=(32, 32)), draw.integers(100, size=(128, 32))
+    for found in before_and_after("transpose_f32", **{"in": square, "out": 0 * square}):
+        assert (found["out"] == square.T).all()
+    for found in before_and_after("reversed_rows", **{"in": square, "out": 0 * square}):
+        assert (found["out"] == square[::-1].T).all()
+    for found in before_and_after("tree_sum", **{"in": square.ravel()[:256]}):
+        assert (found["in"] == square.ravel()[:256].sum()).all()
+    # [half of the tile, warp, matrix down, row, k step, matrix across, pair, element] to [warp, lane, register, element]
+    fragments = operand.reshape(2, 4, 2, 8, 2, 2, 4, 2).sum(axis=(0, 4)).transpose(0, 2, 4, 3, 1, 5).reshape(128, 4, 2)
+    for found in before_and_after("matmul_operand_f16", a=operand, sum=np.zeros((128, 4, 2))):
+        assert (found["sum"] == fragments).all()
+
+
+def random_kernel(draw):
+    """64 threads fill a buffer with its elements' numbers, then each reads from a place of its own."""
+    length = draw.choice([1, 1, 2, 4])
+    shape = draw.choice(
+        [[256], [1000], [32, 32], [64, 8], [32, 24], [33, 12], [2, 32, 32], [3, 16, 4], [33, 33 * length]]
+    )
+    size, rank, step = math.prod(shape), len(shape), draw.choice([shape[-1], 32, 8, 12, 64]) // length
+    tile, vector = f"memref<{'x'.join(map(str, shape))}xi32, 3>", f"vector<{length}xi32>"
+    names = [f"%i{dim}" for dim in range(rank)]
+    at, kind = ", ".join(names), draw.choice(["plain", "affine", "transfer", "overrun", "subview"])
+
+    def split(number):
+        return "\n".join(
+            f"{name} = affine.apply affine_map<(n) -> (n floordiv {math.prod(shape[dim + 1 :])} mod {shape[dim]})>({number})"
+            for dim, name in enumerate(names)
+        )
+
+    read = f"%v = vector.load %tile[{at}] : {tile}, {vector}"
+    if kind == "affine":
+        subscripts = (f"%t * {step * length} floordiv {math.prod(shape[d + 1 :])} mod {shape[d]}" for d in range(rank))
+        read = f"%v = affine.vector_load %tile[{', '.join(subscripts)}] : {tile}, {vector}"
+    elif kind in ("transfer", "overrun"):
+        promise = "{in_bounds = [true]}" * (kind == "transfer")
+        shift = (
+            f"%last = affine.apply affine_map<(c, t) -> (c + t mod 2 * {4 * (kind == 'overrun')})>({names[-1]}, %t)\n"
+        )
+        read = f"{shift}%v = vector.transfer_read %tile[{', '.join([*names[:-1], '%last'])}], %pad {promise} : {tile}, {vector}"
+    elif kind == "subview":
+        view, ones = f"memref<{shape[-1]}xi32, strided<[1], offset: {'?' if rank > 1 else 0}>, 3>", ["1"] * rank
+        lists = (", ".join(each) for each in ([*names[:-1], "0"], [*ones[1:], str(shape[-1])], ones))
+        read = f"%row = memref.subview %tile[{'] ['.join(lists)}] : {tile} to {view}\n"
+        read += f"%v = vector.load %row[{names[-1]}] : {view}, {vector}"
+    return (
+        f"""func.func @k(%out: memref<64x{length}xi32>) {{
+%c0 = arith.constant 0 : index
+%c1 = arith.constant 1 : index
+%c64 = arith.constant 64 : index
+%size = arith.constant {size} : index
+%pad = arith.constant -7 : i32
+%tile = memref.alloc() : {tile}
+gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1) threads(%t, %ty, %tz) in (%sx = %c64, %sy = %c1, %sz = %c1) {{
+scf.for %n = %t to %size step %c64 {{
+{split("%n")}
+%number = arith.index_cast %n : index to i32
+memref.store %number, %tile[{at}] : {tile}
+}}
+gpu.barrier
+%n = affine.apply affine_map<(t) -> (t * {step * length} mod {size})>(%t)
+{split("%n")}
+{read}
+vector.store %v, %out[%t, %c0] : memref<64x{length}xi32>, {vector}
+gpu.terminator
+}}
+return
+}}""",
+        length,
+    )
+
+
+def on_the_cpu(kernels):
+    """Each phase between barriers becomes a loop over the threads."""
+    loop, functions, calls = "affine.for %t = 0 to 64 {", [], []
+    for number, (text, length) in enumerate(kernels):
+        text = re.sub(r"gpu.launch .*", loop, text).replace("gpu.barrier", f"}}\n{loop}").replace("gpu.terminator", "")
+        functions.append(text.replace("@k", f"@k{number}").replace(", 3>", ">"))
+        out = f"memref<64x{length}xi32>"
+        calls.append(
+            f"%o{number} = memref.alloc() : {out}\n call @k{number}(%o{number}) : ({out}) -> ()\n"
+            f"affine.for %t = 0 to 64 {{ affine.for %e = 0 to {length} {{\n"
+            f"%v = affine.load %o{number}[%t, %e] : {out}\n vector.print %v : i32 }} }}"
+        )
+    lowered = needs.mlir_opt("\n".join([*functions, "func.func @main() {", *calls, "return }"]), *LOWERING.split())
+    assert lowered.returncode == 0, lowered.stderr
+    runner = Path(needs.program("mlir-runner-22", "mlir-22-tools")).resolve()
+    library = next(runner.parents[1].glob("lib/libmlir_c_runner_utils.so*"))
+    command = [runner, "--entry-point-result=void", f"--shared-libs={library}"]
+    return list(
+        map(
+            int,
+            subprocess.run(command, input=lowered.stdout, capture_output=True, text=True, check=True).stdout.split(),
+        )
+    )
+
+
+def test_random_kernels_keep_their_outputs_and_never_get_slower():
+    draw, originals, rewritten, interpreted = random.Random(0), [], [], []
+    for text, length in (random_kernel(draw) for _ in range(90)):
+        solved = irlab.solve_shared_memory(text)
+        assert solved.ok, solved
+        if solved.applied:
+            assert irlab.profile(solved.module).wavefronts < irlab.profile(text).wavefronts
+            originals.append((text, length))
+            rewritten.append((solved.module.text(wrapped=False), length))
+            interpreted += outputs(solved.module, out=np.zeros((64, length)))["out"].ravel().tolist()
+        else:
+            assert "saves-wavefronts" in solved.remarks[0].message
+    assert len(rewritten) > 50
+    assert on_the_cpu(originals) == on_the_cpu(rewritten) == interpreted
+
+
+TRANSPOSE = (needs.DATA / "kernels/transpose_f32.mlir").read_text()
+TILE = "memref<32x32xf32, 3>"
+
+
+@pytest.mark.parametrize(
+    ("extra", "guard"),
+    [
+        (f'"my.use"(%tile) : ({TILE}) -> ()', "rewrites-every-use"),
+        (f"%cast = memref.cast %tile : {TILE} to memref<?x?xf32, 3>", "rewrites-every-use"),
+        (f'%j = "my.index"() : () -> index\n %x = memref.load %tile[%j, %j] : {TILE}', "addresses-known"),
+        (f"%x = memref.load %tile[%c0, %size] : {TILE}", "no-faulty-access"),
+        (f"%x = vector.load %tile[%c0, %c0] : {TILE}, vector<8xf32>", "moves-whole-units"),
+        (f"%x = vector.load %tile[%c0, %c0] : {TILE}, vector<2x2xf32>", "moves-whole-units"),
+        (  # not run in the block that is profiled
+            f"%p = arith.cmpi eq, %bx, %c1 : index\n scf.if %p {{ %x = vector.load %tile[%c0, %c1] : {TILE}, vector<4xf32> }}",
+            "moves-whole-units",
+        ),
+    ],
+)
+def test_a_buffer_that_cannot_be_seen_whole_is_left_alone_with_a_remark(irlab_cli, extra, guard):
+    text = TRANSPOSE.replace("gpu.barrier", f"gpu.barrier\n{extra}")
+    done = irlab_cli("opt", "--irlab-solve-shared-memory", stdin=text)
+    assert done.returncode == 0 and done.stdout == irlab_cli("opt", stdin=text).stdout
+    assert f"remark: %tile is left alone, by the guard '{guard}'" in done.stderr
+
+
+def test_a_vector_that_only_another_block_runs_still_stays_whole():
+    extra = f"%p = arith.cmpi eq, %bx, %c1 : index\n scf.if %p {{ %x = vector.load %tile[%tx, %c0] : {TILE}, vector<4xf32> }}"
+    solved = irlab.solve_shared_memory(TRANSPOSE.replace("gpu.barrier", f"gpu.barrier\n{extra}")).module
+    assert irlab.profile(solved, block_id=1).ok and irlab.profile(solved).wavefronts == 160
+
+
+def test_an_argument_is_the_callers_and_options_supply_what_the_file_lacks(irlab_cli):
+    body = f"%t = gpu.thread_id x\n %v = memref.load %tile[%t, %n] : {TILE}\n"
+    kernel = f"gpu.module @m {{ gpu.func @k(%n: index) workgroup(%tile: {TILE}) kernel {{ {body} gpu.return }} }}"
+    assert "xori" not in irlab_cli("opt", "--irlab-solve-shared-memory", stdin=kernel).stdout
+    assert "xori" in irlab_cli("opt", "--irlab-solve-shared-memory=block=32 arguments=n=3", stdin=kernel).stdout
+    function = f"func.func @f(%tile: {TILE}, %n: index) {{ {body} return }}"
+    assert "owns-buffer" in irlab.solve_shared_memory(function, block=32, arguments={"n": 3}).remarks[0].message
