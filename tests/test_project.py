@@ -15,7 +15,7 @@ import pytest
 
 SOURCE = needs.ROOT / "src/irlab"
 PAGES = [needs.ROOT / "README.md", *sorted((needs.ROOT / "docs").glob("*.md"))]
-LAYERS = ["ir", "banks", "rules", "dialects", "lanes", "passes", "analysis", "gpu", "views", "cli"]
+LAYERS = ["ir", "banks", "rules", "dialects", "lanes", "passes", "analysis", "gpu", "views", "course", "cli"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

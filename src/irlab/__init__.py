@@ -39,7 +39,7 @@ _HOMES = {
     "profile": "analysis.profiler",
     "wavefronts": "banks",
 }
-_PACKAGES = ("analysis", "banks", "gpu", "ir", "passes", "rules", "views")
+_PACKAGES = ("analysis", "banks", "course", "gpu", "ir", "passes", "rules", "views")
 
 
 def __getattr__(name: str) -> Any:

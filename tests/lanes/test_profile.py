@@ -199,3 +199,18 @@ def test_integer_arithmetic_agrees_with_mlirs_folder():
         irlab.profile(each, arguments={"out": np.zeros(len(lines))}).outputs["out"] for each in (text, folded)
     )
     assert ours.tolist() == theirs.tolist() and ours.count() == len(lines)
+
+
+def test_a_size_can_be_given_by_its_name_and_a_block_must_be_in_the_grid():
+    body = f"%d = memref.dim %in, %c0 : memref<?xf32>\n scf.for %i = %c0 to %d step %c1 {{ {COLUMN} }}"
+    assert costs(body, parameters="%in: memref<?xf32>") == [(None, None)]
+    assert costs(body, parameters="%in: memref<?xf32>", profile={"arguments": {"d": 3}}) == [(96, 3)]
+    with pytest.raises(ValueError, match="no block 4"):
+        costs(COLUMN, profile={"block_id": 4})
+
+
+def test_a_second_launch_is_named_as_left_out():
+    text = re.sub(
+        r" *gpu.launch_func.*\n", lambda launch: launch[0] * 2, (needs.DATA / "kernels/reversed_rows.mlir").read_text()
+    )
+    assert "this launch is not profiled" in irlab.profile(text).diagnostics[0].message

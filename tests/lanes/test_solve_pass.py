@@ -191,3 +191,17 @@ def test_an_argument_is_the_callers_and_options_supply_what_the_file_lacks(irlab
     assert "xori" in irlab_cli("opt", "--irlab-solve-shared-memory=block=32 arguments=n=3", stdin=kernel).stdout
     function = f"func.func @f(%tile: {TILE}, %n: index) {{ {body} return }}"
     assert "owns-buffer" in irlab.solve_shared_memory(function, block=32, arguments={"n": 3}).remarks[0].message
+
+
+@pytest.mark.parametrize(("other_floats", "is_padded"), [(1, True), (12 * 1024 - 33 * 33, False)])
+def test_padding_never_takes_a_kernel_past_48_kib(other_floats, is_padded):
+    tile, other = "memref<33x33xf32, 3>", f"memref<{other_floats}xf32, 3>"
+    text = f"""gpu.module @m {{ gpu.func @k() workgroup(%tile: {tile}, %other: {other}) kernel {{
+      %t = gpu.thread_id x
+      %same = memref.assume_alignment %tile, 16 : {tile}
+      %i = affine.apply affine_map<(t) -> (31 - t)>(%t)
+      %v = memref.load %same[%t, %i] : {tile}
+      affine.store %v, %other[0] : {other}
+      gpu.return }} }}"""
+    solved = irlab.solve_shared_memory(text, block=32)
+    assert solved.ok and (tile not in str(solved.module)) == is_padded

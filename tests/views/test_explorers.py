@@ -3,11 +3,23 @@ import json
 import random
 
 import ipywidgets
+import needs
 import pytest
 from IPython.core.error import UsageError
 
 from irlab import gpu
-from irlab.views import BankExplorer, RuleExplorer, ShapeExplorer
+from irlab.views import (
+    BankExplorer,
+    CostExplorer,
+    FragmentExplorer,
+    PassMap,
+    ProfileExplorer,
+    RoundingExplorer,
+    RuleExplorer,
+    ShapeExplorer,
+    SolverExplorer,
+    SwizzleExplorer,
+)
 from irlab.views.magic import explorers
 
 DIVIDE = """func.func @f() -> tensor<?xi32> {
@@ -53,6 +65,49 @@ def test_no_setting_raises_and_each_has_a_picture_and_words(make):
                 and bundle["text/plain"] == explorer.summary
             )
     assert any(refused) and not all(refused)
+
+
+KERNELS = [path.read_text() for path in sorted((needs.DATA / "kernels").glob("*.mlir"))]
+
+
+@pytest.mark.parametrize(
+    "make", [CostExplorer, FragmentExplorer, PassMap, RoundingExplorer, SolverExplorer, SwizzleExplorer]
+)
+def test_the_smaller_explorers_take_any_setting(make):
+    explorer, draw, summaries = make(), random.Random(0), set()
+    for turn in range(80):
+        control = draw.choice(list(explorer.controls.values()))
+        control.value = random_value(control, draw)
+        summaries.add(json.loads(json.dumps(explorer.drawing.scene))["summary"])
+        assert turn % 40 or explorer.picture().png().startswith(b"\x89PNG")
+    assert len(summaries) > 10
+
+
+@pytest.mark.parametrize("kernel", KERNELS, ids=range(len(KERNELS)))
+def test_the_profile_explorers_warps_and_iterations_add_up_to_each_lines_cost(kernel):
+    explorer = ProfileExplorer(kernel)
+    for number, access in enumerate(explorer.profile.accesses):
+        explorer.drawing.chosen, total = number, 0
+        for iteration in range(explorer.controls["iteration"].max + 1):
+            for warp in range(explorer.controls["warp"].max + 1):
+                explorer["iteration"], explorer["warp"] = iteration, warp
+                total += sum(panel["wavefronts"] for panel in explorer.banks.scene["panels"])
+        assert total == access.wavefronts
+    explorer["after"] = "irlab-solve-shared-memory"
+    assert explorer.drawing.scene["is_ideal"]
+    explorer["block"] = "many"
+    assert "block size" in explorer.drawing.scene["error"]
+
+
+def test_the_pass_map_agrees_with_mlir_opt_on_what_is_swizzled():
+    from irlab.views.pass_map import LENGTHS, outcome_of
+
+    for length in LENGTHS:
+        tile = f"memref<16x{length}xf16, 3>"
+        body = f"%t = memref.alloc({'%i' * (length == '?')}) : {tile}\n memref.store %v, %t[%i, %i] : {tile}\n"
+        text = f"func.func @f(%i: index, %v: f16) {{ {body} %w = memref.load %t[%i, %i] : {tile}\n return }}"
+        real, ours = needs.mlir_opt(text, "--nvgpu-optimize-shared-memory"), outcome_of(length, "f16", True)[0]
+        assert (ours == "crashes", ours in ("swizzled", "wrong")) == (real.returncode != 0, "xori" in real.stdout)
 
 
 def test_the_bank_explorer_compares_two_layouts_in_words():

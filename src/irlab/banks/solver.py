@@ -1,5 +1,6 @@
 """The best layout for a tile's accesses, beside the usual ones, with what is known of how good it is."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -45,15 +46,19 @@ class Solution:
         return "\n".join([heading, *map(str, self.ranking), self.reason])
 
 
-def solve(tile: Layout, accesses: Iterable[Sweep | TileAccess], *, padding: bool = True) -> Solution:
+def solve(
+    tile: Layout, accesses: Iterable[Sweep | TileAccess], *, padding: bool = True, most_bytes: float = math.inf
+) -> Solution:
     """The layout with the fewest wavefronts, then the fewest bytes, then the shortest expression.
+
+    Padding is tried unless `padding` is false, and may grow the tile to `most_bytes`.
 
     >>> from irlab.banks import sweep
     >>> tile = Layout(32, 32)
     >>> solve(tile, [sweep(tile, "row", op="store"), sweep(tile, "column")]).layout.c_expression()
     'row * 32 + (col ^ (row % 32))'
     """
-    problem = _Problem(tile, accesses)
+    problem = _Problem(tile, accesses, most_bytes)
     plain = problem.rated("row-major", problem.plain)
     xor, is_proved = problem.best_xor(problem.plain)
     ranking = [plain, xor, problem.like_mlir()]
@@ -85,7 +90,8 @@ def _rank(candidate: Candidate) -> tuple[float, ...]:
 
 
 class _Problem:
-    def __init__(self, tile: Layout, accesses: Iterable[Sweep | TileAccess]) -> None:
+    def __init__(self, tile: Layout, accesses: Iterable[Sweep | TileAccess], most_bytes: float) -> None:
+        self.most_bytes = most_bytes
         self.plain = Layout(tile.rows, tile.columns, tile.element_bytes).within_limit()
         self.sweeps = [(each.as_sweep() if isinstance(each, TileAccess) else each).distinct() for each in accesses]
         if not self.sweeps:
@@ -118,16 +124,18 @@ class _Problem:
 
     def best_padding(self) -> Candidate:
         """In steps of the widest access, which must stay aligned. A buffer of one row is padded after every line."""
-        tile, best = self.plain, None
+        tile, best = (
+            self.plain,
+            Candidate("best padding", None, None, f"there is no room within {self.most_bytes} bytes"),
+        )
         every = self.line_bytes // tile.element_bytes if tile.rows == 1 else None
         for extra_bytes in range(self.widest, max(self.line_bytes, 2 * self.widest), self.widest):
-            tried = self.rated(
-                "best padding", replace(tile, padding=extra_bytes // tile.element_bytes, pad_every=every)
-            )
-            best = min(best or tried, tried, key=_rank)
+            padded = replace(tile, padding=extra_bytes // tile.element_bytes, pad_every=every)
+            if padded.size_bytes > self.most_bytes:
+                break
+            best = min(best, self.rated(best.name, padded), key=_rank)
             if best.wavefronts == self.ideal:
                 break
-        assert best
         return best
 
     def best_xor(self, base: Layout, name: str = "best XOR") -> tuple[Candidate, bool]:
@@ -154,7 +162,8 @@ class _Problem:
         tile = self.plain
         multiple = min(self.line_bytes, 1 << (tile.row_bytes - 1).bit_length())
         extra_bytes = -tile.row_bytes % multiple
-        if not extra_bytes or extra_bytes % self.widest * (tile.rows > 1):
+        is_too_large = tile.size_bytes + tile.rows * extra_bytes > self.most_bytes
+        if not extra_bytes or is_too_large or extra_bytes % self.widest * (tile.rows > 1):
             return []
         found, _ = self.best_xor(tile.padded(extra_bytes // tile.element_bytes), "padded and XOR")
         return [found] * (_rank(found) < _rank(to_beat))

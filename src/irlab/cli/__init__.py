@@ -14,6 +14,7 @@ COMMANDS = {
     "profile": "count the bank conflicts of a kernel, line by line, without a GPU",
     "hunt": "look for the smallest program that the compiler gets wrong",
     "gpu-check": "run every kernel, and record predicted beside measured",
+    "release": "write the lessons for a class: notebooks, handouts or an nbgrader folder",
     "doctor": "say what works on this machine, and how to get the rest",
 }
 

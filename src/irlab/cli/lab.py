@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from irlab.assets import LESSONS
+from irlab.course.lessons import find_lessons, notebook_bytes, write_new
 from irlab.gpu.device import LAB_WITH_CUPY, has_cupy, has_nvidia_driver
 
 # JupyterLab would otherwise ask to fetch news, and look for updates and extensions.
@@ -40,11 +41,8 @@ def parse_flags(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> ar
 def copy_lessons(folder: Path) -> list[str]:
     """Add the lessons that the folder lacks, and return their names. A file that is there is never touched."""
     folder.mkdir(parents=True, exist_ok=True)
-    missing = [lesson for lesson in sorted(LESSONS.glob("*.ipynb")) if not os.path.lexists(folder / lesson.name)]
-    for lesson in missing:
-        with (folder / lesson.name).open("xb") as copy:
-            copy.write(lesson.read_bytes())
-    return [lesson.name for lesson in missing]
+    copies = {lesson.path.name: notebook_bytes(lesson.student_copy()) for lesson in find_lessons()}
+    return [name for name, contents in copies.items() if write_new(folder / name, contents)]
 
 
 def jupyter_arguments(options: argparse.Namespace) -> list[str]:

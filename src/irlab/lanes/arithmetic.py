@@ -63,6 +63,14 @@ FLOATING: dict[str, Callable[..., Array]] = {
     "maxnumf": np.fmax,
     "minnumf": np.fmin,
 }
+EXACT_MATH: dict[str, Callable[[Array], Array]] = {
+    "absi": np.abs,
+    "ctpop": np.bitwise_count,
+    "absf": np.abs,
+    "floor": np.floor,
+    "ceil": np.ceil,
+    "sqrt": np.sqrt,
+}
 RELATIONS = [operator.lt, operator.le, operator.gt, operator.ge]
 INTEGER_OPS = [*SIGNED, *UNSIGNED]
 
@@ -115,6 +123,14 @@ def integer(op: Op) -> Action:
 def floating(op: Op) -> Action:
     compute = FLOATING[op.name.removeprefix("arith.")]
     return lambda _, *operands: compute(*operands)
+
+
+@meaning(f"math.{' '.join(EXACT_MATH)}")
+def exact_math(op: Op) -> Action:
+    name, width = op.name.removeprefix("math."), scalar_of(op.type).width
+    if name in ("absi", "ctpop"):
+        return lambda _, a: wrap(EXACT_MATH[name](unsigned(a, width) if name == "ctpop" else a).astype(np.int64), width)
+    return lambda _, a: EXACT_MATH[name](a)
 
 
 @meaning("arith.cmpi")

@@ -31,10 +31,12 @@ class Run:
 
 def run_kernels(root: Op, settings: Settings) -> Run:
     """Each kernel is run by itself. Raises IRError at a limit."""
-    run, kernels = Run(), list(_kernels(root))
+    run = Run()
+    kernels = list(_kernels(root, run))
     parameters = {
         p.name for kernel, launch in kernels for op in (kernel, launch) if op for p in _parameters(_function_of(op))
     }
+    parameters |= {size.name for size in _sizes_asked_for(root)}
     for name in settings.arguments.keys() - parameters:
         known = ", ".join(f"%{each}" for each in sorted(parameters)) or "none"
         raise SettingsError(f"no kernel has an argument %{name:.60}; the arguments are: {known}")
@@ -65,11 +67,14 @@ def _reachable(kernel: Op) -> Iterator[Op]:
             pending += callee.children()
 
 
-def _kernels(root: Op) -> Iterator[tuple[Op, Op | None]]:
+def _kernels(root: Op, run: Run) -> Iterator[tuple[Op, Op | None]]:
     """Each kernel with the op that launches it. An uncalled function that uses shared memory is one too."""
     callers: dict[Op | None, Op] = {}
     for op in (op for op in root.walk() if op.name in ("func.call", "gpu.launch_func")):
-        callers.setdefault(_callee(op), op)
+        first = callers.setdefault(_callee(op), op)
+        if first is not op and op.name == "gpu.launch_func":
+            message = f"this launch is not profiled: only the kernel's first is, on line {first.location.line}"
+            run.warnings.append(Diagnostic("warning", op.location, message))
     for op in root.walk():
         if op.name == "gpu.launch":
             yield op, op
@@ -81,6 +86,16 @@ def _kernels(root: Op) -> Iterator[tuple[Op, Op | None]]:
 
 def _function_of(op: Op) -> Op | None:
     return next((each for each in (op, *op.ancestors()) if each.name in FUNCTIONS), None)
+
+
+def _sizes_asked_for(root: Op) -> list[Value]:
+    """These can be given as arguments can, by the name of the result."""
+    return [op.result for op in root.walk() if op.name in ("memref.dim", "gpu.grid_dim")]
+
+
+def _stated(op: Op, settings: Settings) -> dict[Value, Any]:
+    sizes = _sizes_asked_for([op, *op.ancestors()][-1]) if settings.arguments else []
+    return {size: given_value(size, settings.arguments[size.name]) for size in sizes if size.name in settings.arguments}
 
 
 def _parameters(function: Op | None) -> list[Value]:
@@ -104,6 +119,7 @@ def _fresh(value: Value, copies: int = 1) -> Any:
 def _host_values(launch: Op, settings: Settings) -> dict[Value, Any]:
     """What the host has worked out before the launch. Only arithmetic and views are followed, and not memory."""
     host, function = Machine((1, 1, 1), 1, {}, settings.max_steps), _function_of(launch)
+    host.given = _stated(launch, settings)
     for parameter in _parameters(function):
         given = settings.arguments.get(parameter.name)
         host.values[parameter] = _fresh(parameter) if given is None else given_value(parameter, given)
@@ -143,7 +159,11 @@ def _run_kernel(kernel: Op, launch: Op | None, settings: Settings, run: Run) -> 
             return [host[launch[f"{prefix}_{axis}"]] for axis in AXES]
         known = kernel.properties.get(f"known_{prefix}_size") or kernel.attributes.get(f"gpu.known_{prefix}_size")
         sizes = getattr(known, "values", [])
-        return [uniform(size) for size in sizes] if len(sizes) == 3 else [Unknown(f"the {prefix} size")] * 3
+        return (
+            [uniform(size) for size in sizes]
+            if len(sizes) == 3
+            else [Unknown(f"the {prefix} size (give it with --arg NAME=..., by its name in the kernel)")] * 3
+        )
 
     sizes = [the_same_number(size) for size in launched("block")]
     block = settings.block_size or (None if None in sizes else tuple(size or 0 for size in sizes))
@@ -162,6 +182,12 @@ def _run_kernel(kernel: Op, launch: Op | None, settings: Settings, run: Run) -> 
         "grid_dim": launched("grid"),
         "shared_bytes": [host[value] for value in shared_bytes] or [None],
     }
+    machine.given = _stated(kernel, settings)
+    for axis, index, size in zip(
+        AXES, settings.block_index, map(the_same_number, machine.ids["grid_dim"]), strict=True
+    ):
+        if size is not None and 0 < size <= index:
+            raise SettingsError(f"the grid has {size} blocks along {axis}, so there is no block {index}")
     machine.doubt = None if block else Unknown("the block size, which the file does not give (give it with --block)")
     for op in filter(is_shared_access, _reachable(kernel)):
         machine.trace(op)

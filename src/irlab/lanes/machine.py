@@ -55,6 +55,7 @@ class Machine:
         self.thread = np.arange(-(-math.prod(block) // lanes) * lanes)  # whole warps
         self.ids: dict[str, list[Any]] = {}  # x, y and z of thread_id, block_dim and so on
         self.values: dict[Value, Any] = {}
+        self.given: dict[Value, Any] = {}  # results that the user has stated, such as a size
         self.buffers: dict[object, Buffer] = {}
         self.named: dict[object, View] = {}  # the buffers that exist once: globals and shared allocations
         self.active: Array = self.thread < math.prod(block)
@@ -93,7 +94,7 @@ class Machine:
             values.update(zip(op.results, outcome, strict=False))
         else:
             for result in op.results:
-                values[result] = outcome
+                values[result] = self.given.get(result, outcome)
 
     def spend(self, steps: int, op: Op | None) -> None:
         self.steps_left -= steps
@@ -156,7 +157,10 @@ def plan(op: Op) -> tuple[Op, Action, bool]:
 
 def opaque(op: Op) -> Action:
     """An op that is not interpreted may do anything to the buffers it is given, and run its regions at will."""
-    unknown, definition = Unknown.at(op, f"the {op.name}"), op.definition
+    unknown, definition = (
+        Unknown(f"the {op.name} on line {op.location.line}, which irlab does not interpret"),
+        op.definition,
+    )
     is_harmless = (op.has("pure") and not (definition and definition.writes)) or op.name.startswith(_NO_ACCESS)
     has_no_cost_model = is_shared_access(op)
 

@@ -81,7 +81,11 @@ def same_view(op: Op) -> Action:
 def dim(op: Op) -> Action:
     def action(_: Machine, view: View, index: Array) -> Any:
         size = view.sizes[_number(index, op)]
-        return Unknown.at(op, "the size that is asked for") if size is None else uniform(0) + size
+        return (
+            Unknown(f"the size {op.result} (give it with --arg {op.result.name}=...)")
+            if size is None
+            else uniform(0) + size
+        )
 
     return action
 

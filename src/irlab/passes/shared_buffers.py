@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from irlab.banks import Layout
@@ -19,6 +20,7 @@ from irlab.ir.structure import find_symbol
 from irlab.ir.types import I1, I32, INDEX
 from irlab.lanes.footprints import Footprint
 from irlab.lanes.machine import is_shared
+from irlab.lanes.values import byte_size
 from irlab.passes.alignment import Multiple, multiple_of
 
 # An affine op's indices must stay affine, and XOR is not. So each becomes its plain twin.
@@ -96,10 +98,21 @@ class SharedBuffer:
             elif user.name == "memref.subview":
                 self.subviews.append(user)
                 self.follow(user.result, (user, *subviews), root)
+            elif user.name == "memref.assume_alignment" and not subviews:
+                self.names.append(user.result)  # and so is followed in its turn
             elif user.name == "memref.dim" and not subviews:
                 self.is_measured = True
             elif user.name != "memref.dealloc" or subviews:
                 self.others.append(user)
+
+    @property
+    def size_bytes(self) -> int:
+        return self.type.num_elements * (byte_size(self.type.element_type) or 1) if self.type.has_static_shape else 0
+
+    @cached_property
+    def kernels(self) -> set[Op]:
+        users = (*(use.op for use in self.uses), *self.others)
+        return {each for user in users for each in user.ancestors() if each.name in ("gpu.launch", "gpu.func")}
 
     def tile(self, element_bytes: int) -> Layout:
         """All dimensions but the last count as rows."""
@@ -134,7 +147,7 @@ def shared_buffers(root: Op) -> Iterator[SharedBuffer]:
     for buffer in found:
         for name in buffer.names:
             buffer.follow(name, (), name)
-        if buffer.uses or buffer.others:
+        if buffer.kernels or buffer.uses or buffer.others:  # the kernels are noted now, before any use is replaced
             yield buffer
 
 

@@ -24,6 +24,15 @@ from irlab.rules import Guard, Rule, RuleDefinition
 from irlab.rules.engine import as_crash, run_rule
 from irlab.rules.trace import APPLIED, CRASHED, detail_of
 
+STATIC_SHARED_BYTES = 48 * 1024  # what a kernel may allocate statically on NVIDIA's GPUs; AMD's allow more
+FLAGS_AS_OPTIONS = {"--arg ": "the pass's option arguments=", "--block": "the pass's option block="}
+
+
+def _room_for(buffer: SharedBuffer, buffers: list[SharedBuffer]) -> int:
+    """The bytes that it may take, beside the other buffers of its kernels."""
+    neighbours = (each for each in buffers if each is not buffer and each.kernels & buffer.kernels)
+    return STATIC_SHARED_BYTES - sum(each.size_bytes for each in neighbours)
+
 
 def _whose(buffer: SharedBuffer) -> str:
     """Who else may rely on the buffer's layout, if anyone."""
@@ -69,14 +78,18 @@ def _sweep(use: Use, buffer: SharedBuffer, run: Run, settings: Settings) -> Swee
     )
 
 
-def solver_rule(buffer: SharedBuffer, run: Run, settings: Settings) -> RuleDefinition:
+def solver_rule(
+    buffer: SharedBuffer, run: Run, settings: Settings, most_bytes: int = STATIC_SHARED_BYTES
+) -> RuleDefinition:
     def solve_buffer(_origin: Op) -> Rule:
         """Give a shared buffer the layout with the fewest wavefronts."""
         type, ops = buffer.type, [use.op for use in buffer.uses]
         yield Guard("owns-buffer", not _whose(buffer), _whose(buffer) or "nothing outside the file can use it")
         is_plain = type.has_static_shape and not type.layout and 0 < type.num_elements <= MOST_ELEMENTS
         yield Guard(
-            "plain-tile", is_plain and (byte_size(type.element_type) or math.inf) <= WIDEST, f"the buffer is {type}"
+            "plain-tile",
+            is_plain and (byte_size(type.element_type) or math.inf) <= WIDEST,
+            f"it needs a static shape, no layout and elements of 1 to 16 bytes; it is {type}",
         )
         yield Guard(
             "rewrites-every-use",
@@ -110,7 +123,7 @@ def solver_rule(buffer: SharedBuffer, run: Run, settings: Settings) -> RuleDefin
         )
         sweeps = [_sweep(use, buffer, run, settings) for use in buffer.uses]
         try:
-            solution = solve(sweeps[0].tile, sweeps, padding=not buffer.is_measured)
+            solution = solve(sweeps[0].tile, sweeps, padding=not buffer.is_measured, most_bytes=most_bytes)
         except NoFigures as reason:
             yield Guard("addresses-known", False, str(reason))
             raise
@@ -146,11 +159,16 @@ def solve_shared_memory(root: Op, context: Context, block: str, arguments: str, 
         context.report(Diagnostic("remark", error.diagnostic.location, message))
         return
 
-    for buffer in list(shared_buffers(root)):
-        step, solution = run_rule(solver_rule(buffer, run, settings), buffer.origin, context.mode, _describe)
+    for warning in run.warnings:
+        context.report(replace(warning, severity="remark"))
+    buffers = list(shared_buffers(root))
+    for buffer in buffers:
+        rule = solver_rule(buffer, run, settings, _room_for(buffer, buffers))
+        step, solution = run_rule(rule, buffer.origin, context.mode, _describe)
         name = buffer.names[0]
         if step.outcome == APPLIED:
-            context.remark(buffer.origin, f"{name} now {step.effect}")
+            rows = " All dimensions but the last count as the row." * (buffer.type.rank > 2)
+            context.remark(buffer.origin, f"{name} now {step.effect}{rows}")
             for use in (use for use in buffer.uses if use.op.name.startswith(("vector.", "affine.vector"))):
                 if (length := _length(use) or 1) > 1 and use.column_multiple().remainder(length) is None:
                     context.remark(
@@ -162,6 +180,8 @@ def solve_shared_memory(root: Op, context: Context, block: str, arguments: str, 
             except (IndexError, ValueError, Unknown) as error:  # a guard was off
                 step = as_crash(error).at(step)
         elif guard := step.stopped_by:
+            for flag, option in FLAGS_AS_OPTIONS.items():
+                guard.detail = guard.detail.replace(flag, option)
             context.remark(buffer.origin, f"{name} is left alone, by the guard '{guard.name}': {detail_of(guard)}")
         context.record([step])
         if step.outcome == CRASHED:

@@ -15,6 +15,7 @@ COLOURS = 64
 # Told apart by lightness as well as hue. The same colours are in widgets/common.css.
 INK, MUTED, GRID, PAPER = "#1f2328", "#6e7781", "#d8dee4", "#ffffff"
 BLUE, ORANGE, GREEN, RED = "#9ecbff", "#ffb366", "#b4e7c3", "#ffc9c9"
+FILLS = {"blue": BLUE, "orange": ORANGE, "green": GREEN, "red": RED, "yellow": "#ffe94d"}
 DEEP_BLUE, DEEP_ORANGE = "#0b62c4", "#b84f00"
 
 

@@ -1,0 +1,54 @@
+"""The exercises of lesson 00."""
+
+from itertools import product
+
+from irlab.banks import (
+    Layout,
+    tile_access,
+)
+from irlab.course import drawings
+from irlab.course.exercise import define
+from irlab.course.judges import agrees_with, predicts
+
+define(
+    "column-costs",
+    "00",
+    "column_costs",
+    predicts(lambda columns: tile_access(Layout(32, columns), "column").wavefronts, [32, 33, 34, 48]),
+    hints=[
+        "Drag `columns` in the explorer to each width, with `swizzle` at none.",
+        "The cost is the height of the longest queue.",
+    ],
+    explanation="The cost is how many lanes share the busiest bank. An odd width sends each row to a bank of its own.",
+)
+
+
+def address(row: int, column: int) -> int:
+    return Layout(64, 32).address(row, column)
+
+
+define(
+    "element-address",
+    "00",
+    "address",
+    agrees_with(
+        address,
+        lambda random: [
+            *product(range(3), repeat=2),
+            *((random.randrange(64), random.randrange(32)) for _ in range(30)),
+        ],
+    ),
+    hints=[
+        "How many elements come before row `row`? Each earlier row has 32.",
+        "Count the elements first, then multiply by the 4 bytes of each.",
+    ],
+    explanation="Rows lie one after the other, so going down a column jumps 128 bytes: once around all the banks.",
+    draw=drawings.answers_on_a_grid(
+        "Which address do you give each element?",
+        range(3),
+        range(16),
+        lambda row, column: (row, column),
+        address,
+        "rows down, columns across",
+    ),
+)

@@ -1,0 +1,144 @@
+"""The exercises of lesson 02."""
+
+from collections.abc import Iterator
+from itertools import product
+from random import Random
+from typing import Any
+
+from irlab import passes
+from irlab.analysis import evaluate
+from irlab.course import drawings
+from irlab.course.compiler_judges import (
+    constant,
+    first_function,
+    function,
+    parsed,
+)
+from irlab.course.exercise import Mistake, define
+from irlab.course.judges import agrees_with, predicts
+from irlab.ir.types import as_signed
+from irlab.rules import divide_toward_zero
+
+FOUR = "tensor<4xi32>"
+LINES = {
+    "x + 0": ("add", "x", 0),
+    "0 - x": ("sub", 0, "x"),
+    "x - x": ("sub", "x", "x"),
+    "7 / 2": ("intdiv", 7, 2),
+    "7 / 0": ("intdiv", 7, 0),
+}
+
+
+def does_fold(line: str) -> bool:
+    op, *operands = LINES[line]
+    names = ["%x" if each == "x" else f"%c{each}" for each in operands]
+    constants = [constant(f"c{number}", number, FOUR) for number in (0, 2, 7)]
+    text = function(f"%x: {FOUR}", FOUR, *constants, f"%y = tosa.{op} {', '.join(names)} : ({FOUR}, {FOUR}) -> {FOUR}")
+    return bool(passes.canonicalize(text).applied)
+
+
+def value_of(name: str) -> int:
+    steps = [("b", "sub", "ten", "three"), ("c", "add", "b", "b"), ("d", "intdiv", "c", "three")]
+    lines = [f"%{result} = tosa.{op} %{x}, %{y} : ({FOUR}, {FOUR}) -> {FOUR}" for result, op, x, y in steps]
+    text = function("", FOUR, constant("ten", 10, FOUR), constant("three", 3, FOUR), *lines)
+    return int(evaluate(text.replace("return %y", f"return {name}"))[0][0])
+
+
+define(
+    "read-the-ir",
+    "02",
+    "values",
+    predicts(value_of, ["%b", "%c", "%d"]),
+    hints=[
+        "Go from the top. Each line gives a name to one result, and that name never changes.",
+        "`intdiv` drops the remainder.",
+    ],
+    explanation="Each op's operands are names from earlier lines. A fold does just what you did, one op at a time.",
+)
+define(
+    "which-ops-fold",
+    "02",
+    "will_fold",
+    predicts(does_fold, LINES),
+    hints=[
+        "An op folds only if somebody wrote a rule for it, and all the rule's guards hold.",
+        "Edit the explorer's text to try each. One true identity here has no rule.",
+    ],
+    explanation="`x - x` is always 0, but LLVM 22 has no rule for it; you write that in lesson 06. `7 / 0` has a "
+    "rule, whose guard stops it.",
+)
+
+
+def overflows(random: Random) -> Iterator[tuple[int, int]]:
+    yield from product([0, 1, -1, 127, 128, 200, 255, 256, -128, -129], [8])
+    yield from ((random.randint(-(2 ** (bits + 2)), 2 ** (bits + 2)), bits) for bits in (8, 16, 32) * 20)
+
+
+define(
+    "wrap-around",
+    "02",
+    "wrap",
+    agrees_with(as_signed, overflows),
+    hints=[
+        "`value % 2**bits` keeps the low bits, as a number from 0 up.",
+        "If that is `2**(bits - 1)` or more, the top bit is set: subtract `2**bits`.",
+    ],
+    explanation="The top bit counts as negative. A fold must wrap just as the hardware would, or folding would change "
+    "the program.",
+    draw=drawings.answers_on_a_grid(
+        "What do you make of each number in 8 bits?",
+        range(8, 9),
+        range(-192, 321, 32),
+        lambda bits, value: (value, bits),
+        as_signed,
+        "the number across",
+    ),
+)
+
+
+def divisions(random: Random) -> Iterator[tuple[int, int]]:
+    yield from product(range(-7, 8), [-3, -2, -1, 1, 2, 3])
+    yield from ((random.randint(-(2**62), 2**62), random.choice([-1, 1]) * random.randint(1, 99)) for _ in range(30))
+
+
+define(
+    "divide-like-c",
+    "02",
+    "divide",
+    agrees_with(divide_toward_zero, divisions),
+    hints=[
+        "Divide the absolute values, then put the sign back.",
+        "`int(a / b)` goes through a float, which loses digits of large numbers.",
+    ],
+    explanation="Python rounds down and C rounds toward zero. They differ whenever the signs differ and there is a "
+    "remainder.",
+)
+
+
+def judge_vanishing(answer: Any, _: Random) -> Mistake | None:
+    module = parsed(answer)
+    kinds = {
+        op.name
+        for op in first_function(module).children()
+        if op.name.startswith("tosa.") and op.operands and op.result.users
+    }
+    if len(kinds) < 3:
+        return Mistake("", "three different TOSA ops whose results are used", ", ".join(sorted(kinds)) or "none")
+    folded = passes.canonicalize(module).module
+    left = list(first_function(folded).children())
+    if len(left) > 1 or not left[0].operands:
+        return Mistake("", "only the return of an argument, once folded", folded.text(wrapped=False))
+    return None
+
+
+define(
+    "make-it-vanish",
+    "02",
+    "vanishing",
+    judge_vanishing,
+    hints=[
+        "Which ops do nothing if one operand is 0 or 1?",
+        "Chain `tosa.add` and `tosa.sub` of a 0, and `tosa.intdiv` by a 1, each on the result before.",
+    ],
+    explanation="Each fold hands `%x` on to the next op. The constants are then unused, and go too.",
+)

@@ -1,0 +1,141 @@
+"""The exercises of lesson 05."""
+
+import math
+from collections.abc import Iterator
+from itertools import product
+from random import Random
+from typing import Any
+
+from irlab import passes
+from irlab.analysis import evaluate
+from irlab.course import drawings
+from irlab.course.compiler_judges import (
+    change_made,
+    constant,
+    function,
+    parsed,
+)
+from irlab.course.exercise import Mistake, define
+from irlab.course.judges import agrees_with, predicts, shown
+
+
+def multiplication(a: int, b: int, shift: int, type: str = "tensor<1xi32>") -> str:
+    operands = constant("a", a, type), constant("b", b, type), constant("shift", shift, "tensor<1xi8>")
+    return function(
+        "",
+        "tensor<1xi32>",
+        *operands,
+        f"%y = tosa.mul %a, %b, %shift : ({type}, {type}, tensor<1xi8>) -> tensor<1xi32>",
+    )
+
+
+def product_of(a: int, b: int, shift: int) -> int:
+    return int(evaluate(multiplication(a, b, shift))[0][0])
+
+
+def product_in_llvm_22(a: int, b: int) -> int:
+    folded = passes.canonicalize(multiplication(a, b, 0, "tensor<1xi8>"), like="llvm-22").module
+    return int(evaluate(folded)[0][0])
+
+
+def products(random: Random) -> Iterator[tuple[int, int, int]]:
+    yield from product([-3, -1, 1, 3], [1, 2], range(3))
+    yield from ((random.randint(-999, 999), random.randint(-999, 999), random.randint(0, 9)) for _ in range(30))
+
+
+define(
+    "round-by-hand",
+    "05",
+    "rounded",
+    predicts(lambda case: product_of(*case), [(7, 1, 2), (5, 1, 1), (-5, 1, 1), (-7, 1, 2)]),
+    hints=[
+        "Work out `a * b / 2**shift` exactly, and take the nearest whole number.",
+        "A tie goes up: toward plus infinity, for negative numbers too.",
+    ],
+    explanation="2.5 becomes 3 but -2.5 becomes -2. Ties go up, which is neither away from zero nor Python's `round`.",
+)
+define(
+    "fixed-point-multiply",
+    "05",
+    "fixed_multiply",
+    agrees_with(product_of, products),
+    hints=[
+        "`>>` rounds down. Add half of the divisor first.",
+        "Half of `2**shift` is `2**shift // 2`, which is also right when the shift is 0.",
+    ],
+    explanation="Adding a half and rounding down is rounding to nearest, with ties going up. It costs the hardware "
+    "one addition.",
+    draw=drawings.answers_on_a_grid(
+        "What do you make of a × 1 / 2**shift?",
+        range(3),
+        range(-8, 9),
+        lambda shift, a: (a, 1, shift),
+        product_of,
+        "shift down, a across",
+    ),
+)
+define(
+    "multiply-like-llvm",
+    "05",
+    "llvm_product",
+    agrees_with(
+        product_in_llvm_22,
+        lambda random: [
+            *product([-2, 1, 3, 16], repeat=2),
+            *((random.randint(-128, 127), random.randint(-128, 127)) for _ in range(20)),
+        ],
+    ),
+    hints=[
+        "Only the low 8 bits of the product survive.",
+        "Filling with zeros reads those 8 bits as a number from 0 to 255, which is what `%` gives.",
+    ],
+    explanation="The fold is right only if the true product lies from 0 to 255. Tests with small positive numbers "
+    "never see the bug.",
+)
+
+
+def judge_liars(answer: Any, _: Random) -> Mistake | None:
+    numbers = [float(number) for number in answer]
+    for number in numbers:
+        if repr(number * 0.0) == "0.0":
+            return Mistake(f"{number} * 0.0", "anything but 0.0", "0.0")
+    sorts = {"NaN" if math.isnan(number) else "infinite" if math.isinf(number) else "finite" for number in numbers}
+    return (
+        None
+        if len(sorts) == 3
+        else Mistake("", "a finite number, and two others of different sorts", shown(numbers), len(sorts) / 3)
+    )
+
+
+define(
+    "times-zero-liars",
+    "05",
+    "liars",
+    judge_liars,
+    hints=['`float("nan")` is one. Which other float is not finite?', "Floats have two zeros. Print `-3.0 * 0.0`."],
+    explanation="NaN and infinity give NaN, and a negative number gives -0.0, which shows as soon as something is "
+    "divided by it.",
+)
+
+
+def judge_lie(answer: Any, random: Random) -> Mistake | None:
+    module = parsed(answer)
+    if any(op.name == "tosa.mul" for op in module.walk()):
+        return Mistake("", "a function with no tosa.mul", "one that has it")
+    folded = passes.canonicalize(module, like="llvm-22")
+    if any(change_made(module, folded.module, random) for _ in range(8)):
+        return None
+    return Mistake("", "a result that LLVM 22 changes", f"the same result from:\n{folded.module.text(wrapped=False)}")
+
+
+define(
+    "make-it-lie",
+    "05",
+    "lie",
+    judge_lie,
+    hints=[
+        "LLVM 22 folds `x + 0` to `x`, for floats too.",
+        "What is `-0.0 + 0.0`? Add a constant `dense<0.0>` to an argument of floats.",
+    ],
+    explanation="-0.0 + 0.0 is 0.0, but the fold returns -0.0. The float that adds nothing is -0.0, not 0.0.",
+)

@@ -1,0 +1,100 @@
+"""The exercises of lesson 08."""
+
+from collections.abc import Iterator
+from random import Random
+
+from irlab.banks import (
+    Layout,
+    group_size,
+    tile_access,
+    wavefronts,
+)
+from irlab.course import drawings
+from irlab.course.exercise import define
+from irlab.course.judges import agrees_with, predicts
+
+
+def store_cost(addresses: list[int], width: int) -> int:
+    return wavefronts(addresses, width, "store")
+
+
+def stores(random: Random) -> Iterator[tuple[list[int], int]]:
+    for width in 4, 8, 16:
+        yield from (([width * stride * lane for lane in range(32)], width) for stride in (0, 1, 2, 3))
+        yield from (([width * random.randrange(spread) for _ in range(32)], width) for spread in (12, 40, 100) * 4)
+
+
+def loads(random: Random) -> Iterator[tuple[list[int]]]:
+    for mask in 0, 1, 2, 3, 4, 31:
+        yield ([16 * (lane & ~mask) for lane in range(32)],)
+    yield ([16 * (lane & ~(1 if lane < 16 else 2)) for lane in range(32)],)
+    for distance in (1, 2, 3) * 6:
+        places = [16 * random.randrange(64) for _ in range(32)]
+        addresses = [places[min(lane, lane ^ distance)] for lane in range(32)]
+        addresses[random.randrange(32)] += random.choice([0, 16])
+        yield (addresses,)
+
+
+def vector_padding(columns: int) -> int:
+    costs = (
+        (padding, tile_access(Layout(32, columns, 2, padding), "column", 16).wavefronts) for padding in range(0, 64, 8)
+    )
+    return next(padding for padding, cost in costs if cost == 4)
+
+
+define(
+    "wide-costs",
+    "08",
+    "wide_costs",
+    predicts(
+        lambda case: store_cost([case[0] * case[1] * lane for lane in range(32)], case[0]),
+        [(8, 1), (16, 1), (16, 2), (16, 3), (8, 16)],
+    ),
+    hints=[
+        "Work out one group, and multiply by the number of groups: 2 for 8 bytes, 4 for 16.",
+        "For 16 bytes, think of 8 wide banks and 8 lanes. The gcd rule of lesson 07 holds with 8 in place of 32.",
+    ],
+    explanation="Each group is lesson 07 in small. The ideal is one wavefront for each group, and an odd stride still "
+    "reaches it.",
+)
+define(
+    "count-wide-stores",
+    "08",
+    "store_cost",
+    agrees_with(store_cost, stores),
+    hints=[
+        "A group has `128 // width` lanes, and there are just as many wide banks.",
+        "In each group, make the set of `address // width`, and count by its remainder.",
+        "Add up the groups' longest queues.",
+    ],
+    explanation="Groups never conflict with each other, and never share a wavefront either. So the cost is a sum of "
+    "maxima.",
+    draw=drawings.failing_access(op="store"),
+)
+define(
+    "pairs-merge",
+    "08",
+    "merges",
+    agrees_with(lambda addresses: group_size(addresses, 16) == 16, loads),
+    hints=[
+        "For one distance: `all(addresses[lane] == addresses[lane ^ distance] for lane in range(32))`.",
+        "The same distance must work for the whole warp. So `any` goes outside `all`.",
+    ],
+    explanation="One lane that breaks the pattern stops the merge for everyone, and so does a mix of the two "
+    "distances.",
+    draw=drawings.failing_access(16),
+)
+define(
+    "vector-padding",
+    "08",
+    "vector_padding",
+    agrees_with(
+        vector_padding, lambda random: zip([8, 16, 24, 32, 64, *(8 * random.randint(9, 99) for _ in range(12))])
+    ),
+    hints=[
+        "Count a row in 16-byte units, each 8 elements. Padding must be whole units.",
+        "The padded row needs an odd number of units.",
+    ],
+    explanation="Padding by one element would misalign every other row. So the price is 16 bytes a row, which is why "
+    "swizzles are popular.",
+)

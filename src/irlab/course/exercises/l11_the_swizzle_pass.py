@@ -1,0 +1,91 @@
+"""The exercises of lesson 11."""
+
+from collections.abc import Iterator
+from itertools import product
+from random import Random
+from typing import Any
+
+from irlab.course.exercise import Mistake, define
+from irlab.course.judges import agrees_with, predicts, shown
+from irlab.ir import DYNAMIC
+from irlab.ir.syntax.parser import parse_type
+from irlab.passes.swizzle import XorSwizzle
+
+
+def moved(row: int, column: int, columns: int) -> int:
+    return column ^ XorSwizzle.of(columns, 32).flip(row)
+
+
+def buffers(random: Random) -> Iterator[tuple[Any]]:
+    sizes = ["?", "0", "1", str(random.randint(2, 99))]
+    for rank in 1, 2, 3:
+        yield from ((parse_type(f"memref<{'x'.join(shape)}xf32, 3>"),) for shape in product(sizes, repeat=rank))
+
+
+def stays_in_row(flip: int, columns: int) -> bool:
+    return all(column ^ flip < columns for column in range(columns))
+
+
+def judge_collision(answer: Any, _: Random) -> Mistake | None:
+    first, second = cells = [tuple(cell) for cell in answer]
+    if first == second or not all(row in range(8) and column in range(40) for row, column in cells):
+        return Mistake("", "two different cells of the 8 x 40 tile", shown(cells))
+    places = [40 * row + moved(row, column, 40) for row, column in cells]
+    return (
+        None
+        if places[0] == places[1]
+        else Mistake(f"{first} and {second}", "one offset", f"{places[0]} and {places[1]}")
+    )
+
+
+define(
+    "read-the-pass",
+    "11",
+    "new_columns",
+    predicts(lambda cell: moved(cell[0], cell[1], columns=32), [(0, 5), (1, 5), (3, 0), (9, 2)]),
+    hints=[
+        "Follow the green lines: `andi` with 7, `shli` by 2, `xori` with the column.",
+        "Row 9 has the same low three bits as row 1.",
+    ],
+    explanation="The pass wrote `col ^ ((row & 7) << 2)`. The column's two low bits never change, so four floats stay "
+    "side by side.",
+)
+define(
+    "row-size-known",
+    "11",
+    "row_size_known",
+    agrees_with(lambda buffer: buffer.shape[-1] not in (0, DYNAMIC), buffers),
+    hints=[
+        "The row is the last dimension: `buffer.rank - 1`. The other sizes do not matter.",
+        "Static is not enough. Which static size can nobody divide by?",
+    ],
+    explanation="That is #174931. `has_static_shape` would be wrong twice: it lets 0 in, and turns down "
+    "`memref<?x32xf32>`, which is fine.",
+)
+define(
+    "find-the-collision",
+    "11",
+    "collision",
+    judge_collision,
+    hints=[
+        "Set the explorer to 40 columns, and find an element marked `!`.",
+        "Say it goes to column 40 of row `r`. That is place 0 of row `r + 1`: which column is stored there?",
+    ],
+    explanation="Each store to one overwrites the other. Nothing crashes and nothing is reported; the kernel is just "
+    "wrong.",
+)
+define(
+    "stays-in-row",
+    "11",
+    "stays_in_row",
+    agrees_with(
+        stays_in_row,
+        lambda random: [
+            *product(range(9), range(1, 13)),
+            *((4 * random.randrange(16), 8 * random.randint(1, 20)) for _ in range(60)),
+        ],
+    ),
+    hints=["You may simply try every column.", "A row need not be a power of two: try a flip of 4 on a row of 24."],
+    explanation="Trying every column is the definition. irlab's guard gets the same at once: the flip must be below "
+    "the largest power of two that divides the row.",
+)

@@ -1,0 +1,76 @@
+"""The exercises of lesson 13."""
+
+from collections.abc import Iterator
+from random import Random
+
+from irlab.banks import (
+    Layout,
+    group_size,
+    wavefronts,
+)
+from irlab.course.exercise import define
+from irlab.course.judges import agrees_with, predicts
+
+
+def wavefronts_from(short: int, long: int, extra: int) -> float:
+    return (long - short) / extra
+
+
+def timings(random: Random) -> Iterator[tuple[int, int, int]]:
+    yield 30, 40, 10
+    for _ in range(20):
+        overhead, cost, count = random.randint(20, 900), random.randint(1, 32), random.randint(100, 999)
+        yield overhead + cost * count, overhead + cost * 3 * count + random.randint(0, 9), 2 * count
+
+
+def cycles(case: tuple[int, int, int]) -> int:
+    width, lanes, stride = case
+    addresses = [width * stride * lane if lane < lanes else None for lane in range(32)]
+    return max(wavefronts(addresses, width, "store"), 32 // group_size(addresses, width, "store"))
+
+
+def bandwidth(rows: int, columns: int, seconds: float) -> float:
+    return 2 * Layout(rows, columns).size_bytes / seconds / 1e9
+
+
+define(
+    "cycles-per-access",
+    "13",
+    "cycles_per_access",
+    agrees_with(wavefronts_from, timings),
+    hints=[
+        "Both runs paid the same fixed cost to start and stop.",
+        "So the difference in cycles is all due to the extra accesses.",
+    ],
+    explanation="Taking the slope between two runs cancels whatever they share. irlab's probe does just this.",
+)
+define(
+    "at-the-floor",
+    "13",
+    "clock_cycles",
+    predicts(cycles, [(4, 1, 1), (16, 1, 1), (16, 8, 2), (16, 8, 8)]),
+    hints=[
+        "Count the wavefronts first. Idle groups add none.",
+        "The clock shows the larger of that and the number of groups: 1 for 4 bytes, 4 for 16.",
+    ],
+    explanation="A conflict that fits under the floor is free. To see it with a clock, an experiment must add "
+    "conflicts until it rises above.",
+)
+define(
+    "transpose-bandwidth",
+    "13",
+    "bandwidth",
+    agrees_with(
+        bandwidth,
+        lambda random: [
+            (1000, 1000, 1.0),
+            *(
+                (random.randint(1000, 9999), random.randint(1000, 9999), random.randint(1, 999) / 1e5)
+                for _ in range(10)
+            ),
+        ],
+    ),
+    hints=["A float has 4 bytes, and a GB is 10**9 bytes.", "Every element is read once and written once."],
+    explanation="Counting both directions lets you compare a transpose with a plain copy, and with the memory's rated "
+    "speed.",
+)

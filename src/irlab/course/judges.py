@@ -1,0 +1,107 @@
+"""The two commonest ways to judge an answer: against a table of predictions, and against a reference function."""
+
+import contextlib
+import copy
+import io
+import math
+import traceback
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from irlab.course.exercise import Judge, Mistake, Unanswered
+from irlab.ir.source import shorten
+
+_PACKAGE = str(Path(__file__).parents[1])
+
+
+def shown(value: object) -> str:
+    return shorten(repr(value), 300)
+
+
+def are_equal(expected: Any, actual: Any) -> bool:
+    """A list is as good as a tuple or an array, and floats need only be close."""
+    actual = actual.tolist() if hasattr(actual, "tolist") else actual
+    if isinstance(expected, list | tuple):
+        return (
+            isinstance(actual, list | tuple) and len(actual) == len(expected) and all(map(are_equal, expected, actual))
+        )
+    if isinstance(expected, float) and isinstance(actual, Real):
+        return math.isclose(expected, actual, rel_tol=1e-6, abs_tol=1e-12)
+    return isinstance(actual, Real | str | type(None) | type(expected)) and bool(expected == actual)
+
+
+def describe_crash(error: BaseException) -> str:
+    own = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_PACKAGE)]
+    place = f", at `{own[-1].line}`" if own and own[-1].line else ""
+    return f"{type(error).__name__}: {shorten(error, 300)}{place}"
+
+
+class Crashed(Exception):
+    """The learner's function raised. Holds the mistake to show."""
+
+
+def call(function: Any, *arguments: Any, expected: str = "an answer") -> tuple[Any, str]:
+    """What the learner's function returns, and what it prints. It gets copies, so that it cannot spoil the input."""
+    if not callable(function):
+        raise Crashed(Mistake("", "a function", shown(function)))
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        try:
+            return function(*copy.deepcopy(arguments)), printed.getvalue()
+        except NotImplementedError:
+            raise Unanswered from None
+        except (Exception, SystemExit) as error:
+            raise Crashed(
+                Mistake(spell_call(function, arguments), expected, describe_crash(error), case=arguments)
+            ) from None
+
+
+def spell_call(function: Any, arguments: Iterable[Any]) -> str:
+    spelled = (shown(each) if isinstance(each, Real | str | list | tuple | None) else str(each) for each in arguments)
+    return f"{getattr(function, '__name__', 'f')}({', '.join(spelled)})"
+
+
+def _size(case: Any) -> tuple[int, float]:
+    """Fewer numbers first, then smaller ones."""
+    if isinstance(case, list | tuple):
+        sizes = [_size(part) for part in case]
+        return sum(count for count, _ in sizes), sum(total for _, total in sizes)
+    return (1, abs(float(case)) + (float(case) < 0) / 2) if isinstance(case, Real) else (1, len(str(case)))
+
+
+def agrees_with(reference: Callable[..., Any], cases: Callable[[Random], Iterable[tuple[Any, ...]]]) -> Judge:
+    """The answer is a function that must equal `reference` on each tuple of arguments. The smallest go first."""
+
+    def judge(answer: Any, random: Random) -> Mistake | None:
+        for case in sorted(cases(random), key=_size):
+            expected = reference(*case)
+            actual, printed = call(answer, *case, expected=shown(expected))
+            if not are_equal(expected, actual):
+                aside = f"\nand it printed: {shorten(printed.strip(), 300)}" if printed.strip() else ""
+                return Mistake(spell_call(answer, case), shown(expected), shown(actual) + aside, case=case)
+        return None
+
+    return judge
+
+
+def predicts(reference: Callable[[Any], Any], questions: Iterable[Any]) -> Judge:
+    """The answer is a dict from each question to `reference(question)`. Each right entry earns its share."""
+    questions = list(questions)
+
+    def judge(answer: Any, _: Random) -> Mistake | None:
+        if not isinstance(answer, Mapping):
+            return Mistake("", f"a dict with the keys {shown(questions)}", shown(answer))
+        given = {question: answer.get(question, ...) for question in questions}
+        if all(each is ... for each in given.values()):
+            raise Unanswered
+        wrong = [question for question in questions if not are_equal(reference(question), given[question])]
+        if not wrong:
+            return None
+        first, credit = min(wrong, key=lambda question: given[question] is ...), 1 - len(wrong) / len(questions)
+        if given[first] is ...:
+            return Mistake(shown(first), "a prediction", "none yet", credit)
+        return Mistake(shown(first), shown(reference(first)), shown(given[first]), credit, case=first)
+
+    return judge

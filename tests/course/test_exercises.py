@@ -1,0 +1,107 @@
+import functools
+import re
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from irlab import course
+from irlab.course import EXERCISES, NotSolved, check, hint, progress, score, solution
+from irlab.course.lessons import SOLUTION, find_lessons
+
+TASKS = {task.exercise.id: (lesson, task) for lesson in find_lessons() for task in lesson.tasks}
+WRONG = dict(re.findall(r"(?ms)^== (\S+)\n(.*?)(?=^==|\Z)", Path(__file__).with_name("wrong_answers.txt").read_text()))
+
+
+@functools.cache
+def without_answers(lesson):
+    """What the lesson's other cells define. So no answer can lean on another."""
+    names, skipped = {}, {at for task in lesson.tasks for at in (task.answer_at, task.check_at)}
+    for position, cell in enumerate(lesson.notebook.cells):
+        if (
+            cell.cell_type == "code"
+            and position not in skipped
+            and "nbval-ignore-output" not in cell.metadata.get("tags", [])
+        ):
+            exec(cell.source, names)
+    return names
+
+
+def answer_of(id, source):
+    names = dict(without_answers(TASKS[id][0]))
+    assert EXERCISES[id].name not in names
+    exec(source, names)
+    return names[EXERCISES[id].name]
+
+
+def test_there_are_over_fifty_and_each_is_in_its_lesson_with_hints():
+    assert TASKS.keys() == WRONG.keys() and len(TASKS) >= 50
+    assert {id for id, each in EXERCISES.items() if each.lesson.isdigit()} == TASKS.keys()
+    for lesson, task in TASKS.values():
+        assert lesson.name.startswith(task.exercise.lesson) and len(task.exercise.hints) in (2, 3)
+
+
+@pytest.mark.parametrize("id", TASKS)
+def test_the_solution_passes_and_the_blank_and_a_plausible_mistake_do_not(id):
+    lesson, task = TASKS[id]
+    solved, blank = (notebook.cells[task.answer_at].source for notebook in (lesson.notebook, lesson.student_copy()))
+    mistaken = SOLUTION.sub(lambda block: textwrap.indent(WRONG[id], block[1]), solved)
+
+    for seed in 0, 1, 2:
+        assert check(id, answer_of(id, solved), seed=seed).passed
+    assert score(id, 1, answer_of(id, blank)) == 0
+    assert check(id, answer_of(id, blank)).state == "unanswered" or blank.startswith("@")
+    verdict = check(id, answer_of(id, mistaken))
+    assert verdict.mistake and "Error" not in verdict.mistake.actual
+    assert (verdict.picture() is None) == (task.exercise.draw is None)
+    assert (
+        solution(id).text.startswith(SOLUTION.sub(r"\2", solved).split("\n")[0]) and "SOLUTION" not in solution(id).text
+    )
+
+
+@pytest.mark.parametrize("id", TASKS)
+def test_nonsense_gets_a_message_and_no_credit(id):
+    def crashes(*arguments):
+        raise SystemExit("<b>bye</b>")
+
+    for nonsense in None, 7, "<b>text</b>", [], {}, [[0]], crashes, lambda *arguments: object():
+        verdict = check(id, nonsense)
+        assert verdict.credit == 0 and "<b>bye" not in verdict._repr_html_() and "<b>text" not in verdict._repr_html_()
+
+
+def test_the_smallest_failing_input_is_shown_with_expected_and_actual():
+    def cost(addresses):
+        print("thinking")
+        return 1
+
+    assert repr(check("count-wavefronts", cost)).split("\n")[1:] == [
+        "  for      cost([0, 128])",
+        "  expected 2",
+        "  got      1",
+        "and it printed: thinking",
+    ]
+    assert "ZeroDivisionError: integer division or modulo by zero, at `" in repr(check("bank-of", lambda a: 0 // a))
+
+
+def test_an_answer_is_found_by_its_name_and_strict_raises():
+    assert eval('check("bank-of")', {"check": check, "bank": lambda address: address // 4 % 32}).passed
+    assert "There is no `bank` yet" in repr(check("bank-of"))
+    with pytest.raises(NotSolved):
+        check("bank-of", strict=True)
+    with pytest.raises(ValueError, match="did you mean 'bank-of'"):
+        check("bank-off")
+
+
+def test_hints_come_in_turn_and_progress_is_counted(monkeypatch):
+    monkeypatch.setattr(course.checking, "_states", {})
+    assert [hint("stride-costs").text.count("Hint") for _ in range(3)] == [1, 2, 2]
+    check("smallest-padding", lambda columns: 1 - columns % 2)
+    check("bank-of", lambda address: 0)
+    assert re.search(r"(?s)07: 1 of 5 solved.*not yet +bank-of.*to do +stride-costs", progress().text)
+
+
+def test_an_answer_that_has_only_learnt_the_visible_inputs_gets_half():
+    table = {}
+    assert check("bank-of", lambda address: table.setdefault(address, address // 4 % 32)).passed
+    assert score("bank-of", "unseen", lambda address: table.get(address, 0)) == 0.5
+    assert score("column-costs", 1, {32: 32, 33: 1, 34: 2}) == 0.75
