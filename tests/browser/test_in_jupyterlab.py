@@ -6,10 +6,8 @@ import urllib.request
 
 import needs
 import pytest
-from lab import close, run_all, running_lab
+from lab import close, run_all
 from playwright.sync_api import expect
-
-expect.set_options(timeout=30_000)
 
 ORANGE, GREEN, BLUE, YELLOW = (255, 179, 102), (180, 231, 195), (158, 203, 255), (255, 233, 77)
 SPREAD = """(canvas, colour) => {
@@ -19,13 +17,6 @@ SPREAD = """(canvas, colour) => {
     if (colour.every((value, k) => data[i + k] === value)) xs.add((i / 4) % width), ys.add(Math.floor(i / 4 / width));
   return [xs.size, ys.size];
 }"""
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    with running_lab(tmp_path_factory.mktemp("lab"), needs.program("chromium", "chromium")) as lab:
-        yield lab
-        assert lab.problems == []
 
 
 def spread(canvas, colour):
@@ -95,6 +86,37 @@ def test_guards_switch_shapes_change_and_pasted_markup_stays_text(lab):
     expect(shape.get_by_role("row", name="has_static_shape")).to_have_text(re.compile("False"))
     shape.get_by_label("layout").fill(f'"{markup}"')
     expect(shape.locator(".type")).to_contain_text(markup)
+    assert page.evaluate("window.hacked") is None
+    close(page)
+
+
+def test_a_click_on_a_cost_opens_that_access_and_markup_stays_text_in_every_other_widget(lab):
+    markup = "<img src=x onerror='window.hacked=1'><script>window.hacked=1</script>"
+    kernel = f"// {markup}\n" + (needs.DATA / "kernels/tree_sum.mlir").read_text()
+    page = lab.open_cells(
+        "others.ipynb",
+        f"from irlab.views import *\nfrom irlab.course import check\nProfileExplorer({kernel!r})",
+        f"BankExplorer(access={markup!r})",
+        f"SolverExplorer(read={markup!r})",
+        f"FragmentExplorer(result={markup!r})",
+        f"check('make-it-vanish', {markup!r})",
+    )
+    profile, banks, solver, fragments = (page.locator(".irlab-explorer").nth(number) for number in range(4))
+    expect(profile.locator(".cost")).to_contain_text("Line 23, warp 0, iteration 0 (%level = 0) 2 wavefronts")
+    profile.get_by_role("slider", name="iteration").press("ArrowRight")
+    expect(profile.locator(".cost")).to_contain_text("iteration 1 (%level = 1) 4 wavefronts")
+    profile.get_by_role("button", name="Line 14").click()
+    expect(profile.locator(".cost")).to_contain_text("Line 14, warp 0 1 wavefront")
+
+    fragments.get_by_role("cell", name="9", exact=True).first.click()
+    expect(fragments.locator(".sentence").first).to_contain_text("Lane 9 names row 1 of matrix 1")
+    for shown in profile.locator(".listing"), banks.get_by_role("alert"), solver.get_by_role("alert"), fragments:
+        expect(shown).to_contain_text(markup[:50])
+    verdict = page.locator(".jp-OutputArea", has_text="Not yet")
+    expect(verdict).to_contain_text(markup)
+    expect(verdict.get_by_text("Hint 2")).to_be_hidden()
+    verdict.get_by_text("Hint 1").press("Enter")
+    expect(verdict.get_by_text("Hint 2")).to_be_visible()
     assert page.evaluate("window.hacked") is None
     close(page)
 

@@ -180,7 +180,9 @@ def test_a_buffer_that_cannot_be_seen_whole_is_left_alone_with_a_remark(irlab_cl
 
 def test_a_vector_that_only_another_block_runs_still_stays_whole():
     extra = f"%p = arith.cmpi eq, %bx, %c1 : index\n scf.if %p {{ %x = vector.load %tile[%tx, %c0] : {TILE}, vector<4xf32> }}"
-    solved = irlab.solve_shared_memory(TRANSPOSE.replace("gpu.barrier", f"gpu.barrier\n{extra}")).module
+    solved = irlab.solve_shared_memory(
+        TRANSPOSE.replace("gpu.barrier", f"gpu.barrier\n{extra}").replace("%gx = %c1", "%gx = %size")
+    ).module
     assert irlab.profile(solved, block_id=1).ok and irlab.profile(solved).wavefronts == 160
 
 

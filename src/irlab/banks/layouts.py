@@ -80,7 +80,9 @@ class Layout:
         if self.row_bytes <= MLIR_UNIT_BYTES:
             return replace(self, swizzle=None)
         if int(self.columns).bit_count() != 1:
-            raise LayoutError(f"MLIR's swizzle pushes elements out of a row of {self.columns}: it needs a power of two")
+            raise LayoutError(
+                f"MLIR's swizzle is only sure to stay in a row whose length is a power of two, not {self.columns}"
+            )
         return self._swizzled(MLIR_UNIT_BYTES, self.row_bytes)
 
     def _swizzled(self, unit_bytes: int, block_bytes: int) -> "Layout":

@@ -136,6 +136,8 @@ class _Problem:
             best = min(best, self.rated(best.name, padded), key=_rank)
             if best.wavefronts == self.ideal:
                 break
+        if best.wavefronts is not None and best.wavefronts >= (self.rated("", tile).wavefronts or 0):
+            return Candidate(best.name, None, None, "no padding helps")
         return best
 
     def best_xor(self, base: Layout, name: str = "best XOR") -> tuple[Candidate, bool]:

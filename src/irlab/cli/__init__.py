@@ -15,6 +15,7 @@ COMMANDS = {
     "hunt": "look for the smallest program that the compiler gets wrong",
     "gpu-check": "run every kernel, and record predicted beside measured",
     "release": "write the lessons for a class: notebooks, handouts or an nbgrader folder",
+    "grade": "grade a class's notebooks, with feedback for each student",
     "doctor": "say what works on this machine, and how to get the rest",
 }
 

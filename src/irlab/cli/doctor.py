@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     print(f"irlab {irlab.__version__} on Python {platform.python_version()}, {platform.system()}")
-    for topic, works, text in [*_lessons(), *_gpu(), *_oracle()]:
+    for topic, works, text in [*_lessons(), *_grading(), *_gpu(), *_oracle()]:
         print(f"{'yes' if works else 'no':<5}{topic:<15}{text}")
     return 0
 
@@ -29,6 +29,12 @@ def _lessons() -> Iterator[tuple[str, bool, str]]:
         yield "lessons", False, f"Missing {', '.join(missing)}: run `pip install .` in irlab's folder."
     else:
         yield "lessons", True, f"{len(list(LESSONS.glob('*.ipynb')))} lessons; open them with `irlab lab`."
+
+
+def _grading() -> Iterator[tuple[str, bool, str]]:
+    works = bool(importlib.util.find_spec("nbgrader"))
+    advice = "`irlab grade` has nbgrader." if works else 'For teachers: `pip install ".[nbgrader]"` in irlab\'s folder.'
+    yield "grading", works, advice
 
 
 def _gpu() -> Iterator[tuple[str, bool, str]]:

@@ -28,6 +28,10 @@ def _markup(text: str) -> str:
     return re.sub("`([^`]+)`", r"<code>\1</code>", html.escape(text))
 
 
+def _folded(label: str, body: str) -> str:
+    return f'<details><summary style="cursor: pointer">{label}</summary>{body}</details>'
+
+
 def _box(body: str, colour: str = "#888") -> str:
     return f'<div style="border-left: 4px solid {colour}; padding: 4px 10px; line-height: 1.5">{body}</div>'
 
@@ -87,10 +91,10 @@ class Verdict:
 
     def _repr_html_(self) -> str:
         left = 'style="text-align: left; vertical-align: top"'
-        rows = (
-            f"<tr><th {left}>{label}</th><td {left}><pre>{html.escape(text)}</pre></td></tr>"
-            for label, text in self.details
-        )
+        cells = {label: f"<pre>{html.escape(text)}</pre>" for label, text in self.details}
+        if self.mistake and self.mistake.gives_it_away:
+            cells["expected"] = _folded("Show it", cells["expected"])
+        rows = (f"<tr><th {left}>{label}</th><td {left}>{cell}</td></tr>" for label, cell in cells.items())
         table = f'<table style="margin-left: 0">{"".join(rows)}</table>' if self.details else ""
         solved, total = _tally(self.exercise.lesson)
         if self.passed:
@@ -100,8 +104,7 @@ class Verdict:
             )
         help = _markup(f'Still stuck? Run `solution("{self.exercise.id}")` in a new cell.')
         for number, text in reversed(list(enumerate(self.exercise.hints, 1))):  # each opens the way to the next
-            summary = f'<summary style="cursor: pointer">Hint {number}</summary>'
-            help = f"<details>{summary}<div>{_markup(text)}</div>{help}</details>"
+            help = _folded(f"Hint {number}", f"<div>{_markup(text)}</div>{help}")
         return _box(f"<b>{_markup(self.headline)}</b>{table}{help}", "#e16f24" if self.mistake else "#888")
 
     def picture(self) -> Any:

@@ -16,6 +16,7 @@ class Mistake:
     expected: str
     actual: str
     credit: float = 0  # the share that is right all the same
+    gives_it_away: bool = False  # so that what was expected is shown only on request
     case: Any = None  # the failing input itself, for drawing
 
 

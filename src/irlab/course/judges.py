@@ -102,6 +102,8 @@ def predicts(reference: Callable[[Any], Any], questions: Iterable[Any]) -> Judge
         first, credit = min(wrong, key=lambda question: given[question] is ...), 1 - len(wrong) / len(questions)
         if given[first] is ...:
             return Mistake(shown(first), "a prediction", "none yet", credit)
-        return Mistake(shown(first), shown(reference(first)), shown(given[first]), credit, case=first)
+        return Mistake(
+            shown(first), shown(reference(first)), shown(given[first]), credit, gives_it_away=True, case=first
+        )
 
     return judge

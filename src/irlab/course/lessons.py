@@ -78,6 +78,11 @@ class Lesson:
                     raise LessonError(f"{where}: {error}") from error
         return list(tasks.values())
 
+    @cached_property
+    def blank(self) -> Notebook:
+        """The student's copy, to be read and not changed."""
+        return self.student_copy()
+
     def solved_copy(self) -> Notebook:
         return copy.deepcopy(self.notebook)
 

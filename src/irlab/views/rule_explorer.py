@@ -74,6 +74,8 @@ class RuleExplorer(Explorer):
             verdict = (
                 "The IR changes." if changed else "The IR stays as it is." if self["pipeline"] else "The IR is valid."
             )
+        if changed and not result.applied:
+            verdict = "No rule applies. The IR changes only in that unused ops go, and equal constants merge."
         messages = [
             [d.severity, f"line {d.location.line}: {shorten(d.message, 1000)}"] for d in result.diagnostics[:MOST_STEPS]
         ]

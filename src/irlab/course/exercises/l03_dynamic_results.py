@@ -72,10 +72,10 @@ define(
     "crash-another-op",
     "03",
     "crasher",
-    crashes_without("static-result", ("tosa.intdiv", "tosa.mul", "tosa.sub")),
+    crashes_without("static-result", ("tosa.intdiv", "tosa.mul", "tosa.sub", "tosa.add")),
     hints=[
-        "Which other ops make a constant from two constants?",
         "Take `dynamic` from above, and change the op's name.",
+        "The result then has to be a `tensor<?xi1>`, in all three places.",
     ],
     explanation="A bug is rarely alone. When you mend one, look for every place that makes the same assumption.",
 )

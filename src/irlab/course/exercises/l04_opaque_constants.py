@@ -14,7 +14,7 @@ from irlab.course.exercise import define
 from irlab.course.judges import predicts
 
 PAIR = "tensor<1x2xi32>"
-PADDINGS = ["dense<0>", "dense<[[0, 0]]>", "dense<[[0, 1]]>", "dense_resource<__elided__>"]
+PADDINGS = ["dense<0>", "dense<[[0, 0]]>", "dense<[[0, 1]]>", "dense_resource<zeros>"]
 
 
 def old_pad(padding: str) -> str:
@@ -61,7 +61,7 @@ define(
         "The pad may go only if every number of its padding is known to be 0.",
         "Not known to be 0 is as bad as known not to be.",
     ],
-    explanation="A fold needs proof. The resource might hold zeros, but might is not enough.",
+    explanation="A fold needs proof. A name such as `zeros` is none.",
 )
 define(
     "guard-the-pad",

@@ -16,7 +16,7 @@ from irlab.course.compiler_judges import (
     parsed,
 )
 from irlab.course.exercise import Mistake, define
-from irlab.course.judges import agrees_with, predicts, shown
+from irlab.course.judges import agrees_with, predicts
 
 
 def multiplication(a: int, b: int, shift: int, type: str = "tensor<1xi32>") -> str:
@@ -103,7 +103,7 @@ def judge_liars(answer: Any, _: Random) -> Mistake | None:
     return (
         None
         if len(sorts) == 3
-        else Mistake("", "a finite number, and two others of different sorts", shown(numbers), len(sorts) / 3)
+        else Mistake("", "a NaN, an infinite and a finite number", f"only: {', '.join(sorted(sorts))}")
     )
 
 

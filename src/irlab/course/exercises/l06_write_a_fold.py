@@ -89,7 +89,8 @@ def judge_counterexample(answer: Any, _: Random) -> Mistake | None:
         result = (x + y) - y
     if not np.isfinite([x, y, result]).all():
         return Mistake("", "numbers that stay finite in f32", shown(answer))
-    return Mistake(f"({x} + {y}) - {y}", f"anything but {x}", str(result)) if result == x else None
+    is_same = result.tobytes() == x.tobytes()
+    return Mistake(f"({x!s} + {y!s}) - {y!s}", f"anything but {x!s}", str(result)) if is_same else None
 
 
 define(
@@ -97,7 +98,10 @@ define(
     "06",
     "counterexample",
     judge_counterexample,
-    hints=["An f32 keeps about 7 digits.", "Make `y` so large that adding `x` does not change it."],
+    hints=[
+        "What becomes of the last digits of `x`, once it is added to a large number?",
+        "Make `y` so large that adding `x` does not change it.",
+    ],
     explanation="The sum is rounded, and subtracting cannot bring back what was lost. For integers the rule is right, "
     "since wrapping around undoes itself.",
 )

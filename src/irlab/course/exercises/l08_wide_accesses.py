@@ -48,7 +48,7 @@ define(
     "wide_costs",
     predicts(
         lambda case: store_cost([case[0] * case[1] * lane for lane in range(32)], case[0]),
-        [(8, 1), (16, 1), (16, 2), (16, 3), (8, 16)],
+        [(8, 1), (8, 2), (16, 3), (16, 4), (8, 16)],
     ),
     hints=[
         "Work out one group, and multiply by the number of groups: 2 for 8 bytes, 4 for 16.",

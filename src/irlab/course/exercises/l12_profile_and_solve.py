@@ -1,5 +1,6 @@
 """The exercises of lesson 12."""
 
+from dataclasses import replace
 from random import Random
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from irlab.analysis.profiler import profile
 from irlab.banks import (
     Layout,
+    Sweep,
     solve,
     sweep,
 )
@@ -28,24 +30,29 @@ def judge_kernel(answer: Any, random: Random) -> Mistake | None:
         return Mistake("", "accesses that are in bounds", result.diagnostics[0].message)
     for row, column in np.argwhere(np.ma.filled(result.outputs["out"], -1) != data.T)[:1].tolist():
         return Mistake(f"%out[{row}, {column}]", f"%in[{column}, {row}]", "another value")
+    lines = [" ".join(line.split()) for line in module.text().splitlines()]
+    for kept in "memref.load %in[%row, %tx]", "gpu.barrier", "%out[%row, %tx]":
+        if not any(kept in line for line in lines):
+            return Mistake("", f"`{kept}` as it was", "a kernel without it")
     if result.ideal < 64:
         return Mistake("", "a transpose through shared memory", result.table())
     return None if result.wavefronts == result.ideal else Mistake("", "no conflict", result.table())
 
 
 def judge_triple(answer: Any, _: Random) -> Mistake | None:
-    tile, accesses = Layout(1, 64), []
-    if len(answer) != 3 or any(len(steps) != 3 or not set(steps) <= set(range(1, 16)) for steps in answer):
+    if len(answer) != 3 or any(len(flips) != 3 or not set(flips) <= set(range(1, 16)) for flips in answer):
         return Mistake("", "three lists of three numbers from 1 to 15", shown(answer))
-    for a, b, c in answer:
-        units = [x ^ y ^ z for z in (0, c) for y in (0, b) for x in (0, a)]
-        accesses.append(sweep(tile, [*(4 * unit for unit in units), *[None] * 24].__getitem__, 16, op="store"))
-    found = solve(tile, accesses, padding=False)
-    return (
-        Mistake("", "no XOR layout without a conflict", found.layout.c_expression())
-        if found.wavefronts == found.ideal
-        else None
-    )
+    tile, taken = Layout(1, 64), [[x ^ y ^ z for z in (0, c) for y in (0, b) for x in (0, a)] for a, b, c in answer]
+    lanes = ([*(4 * unit for unit in units), *[None] * 24] for units in taken)
+    found = solve(tile, [sweep(tile, each.__getitem__, 16, op="store") for each in lanes], padding=False)
+    if found.wavefronts > found.ideal:
+        return None
+    k = next(unit for unit in range(1, 16) if found.layout.bank(0, 4 * unit) == 0)
+    return Mistake("", "a conflict for every k", f"none for k = {k}, which is a unit of no access")
+
+
+def patches() -> Sweep:
+    return replace(sweep(TILE, "[lane / 8 + step % 8 * 4][lane % 8 + step / 8 * 8]", steps=32), name="4 x 8 patch")
 
 
 define(
@@ -80,7 +87,7 @@ judge, draw = swizzle_for(
     lambda: [
         sweep(TILE, "row"),
         sweep(TILE, "column"),
-        sweep(TILE, "[lane / 8 + step % 8 * 4][lane % 8 + step / 8 * 8]", steps=32),
+        patches(),
     ],
 )
 define(
@@ -89,7 +96,7 @@ define(
     "new_column",
     judge,
     hints=[
-        "Within a block, the columns differ in their low three bits. So the row's two low bits must flip the column's "
+        "Within a patch, the columns differ in their low three bits. So the row's two low bits must flip the column's "
         "two high ones.",
         "A column still needs all five bits of the row. Send the other three to the column's low three.",
         "That is `(row % 4 * 8) ^ (row // 4)`.",
@@ -104,9 +111,9 @@ define(
     "impossible",
     judge_triple,
     hints=[
-        "16 units go into 8 slots, so an XOR layout pairs each unit `u` with `u ^ k`, for one `k` from 1 to 15.",
+        "Every access takes unit 0. Which other unit shares its banks?",
         "An access has a conflict if `k` is one of its eight units. Make every `k` belong to some access.",
-        "Let all three have the steps 1 and 2. Their third steps must then reach 4, 8 and 12.",
+        "Let all three have the flips 1 and 2. Their third flips must then reach 4, 8 and 12.",
     ],
     explanation="The three accesses cover all 15 choices of `k` between them. Two never can, which is why two always "
     "have a solution.",

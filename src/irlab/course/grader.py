@@ -1,0 +1,157 @@
+"""Grading one hand-in: nbgrader runs its cells and reads off the points.
+
+A cell that hangs or takes the kernel down is left out, and the rest go on in a new kernel.
+"""
+
+import logging
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import CellTimeoutError, DeadKernelError
+from nbformat import v4
+from nbgrader.preprocessors import Execute
+from nbgrader.utils import determine_grade
+from traitlets.config import Config
+
+from irlab.course.exercise import find
+from irlab.course.handins import Step
+from irlab.course.lessons import Lesson, companions
+from irlab.course.marking import FEEDBACK
+from irlab.ir.source import shorten
+
+LESSON_CELL_SECONDS = 300  # these are ours, and only slow if the machine is
+# With many threads, numpy and malloc would reserve more address space than the limit allows.
+KERNEL_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"}
+
+_SILENT = logging.Logger("irlab.grader", logging.CRITICAL + 1)  # what goes wrong is told in the feedback
+
+
+class Interrupted(Exception):
+    """The teacher stopped the run."""
+
+
+class _NeedsNewKernel(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Terms:
+    seed: str
+    seconds: int  # for each of the student's cells, and for each check
+    memory_mib: int
+
+
+@dataclass
+class Marks:
+    points: dict[str, float] = field(default_factory=dict)
+    feedback: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+class _OwnKernel(AsyncKernelManager):
+    """This Python, whatever kernels the teacher has installed; reached through files, so that no port is contested."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), log=_SILENT)
+
+    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+        if os.name == "posix":
+            self.transport, self.ip = "ipc", str(Path(options["cwd"], ".kernel"))
+        environment = os.environ | KERNEL_ENVIRONMENT | {"IPYTHONDIR": str(Path(options["cwd"], ".ipython"))}
+        with Path(os.devnull).open("wb") as nowhere:
+            await super().start_kernel(**options, env=environment, stdout=nowhere, stderr=nowhere)
+
+
+class _Run(Execute):  # type: ignore[misc]
+    """One kernel's attempt at the steps."""
+
+    def __init__(self, steps: list[Step], marks: Marks, terms: Terms, stop: Event) -> None:
+        super().__init__(
+            config=Config(),
+            kernel_manager_class=_OwnKernel,
+            kernel_name="python3",
+            interrupt_on_timeout=False,
+            shutdown_kernel="immediate",
+            store_widget_state=False,
+            startup_timeout=LESSON_CELL_SECONDS,
+            timeout_func=lambda cell: terms.seconds if cell.metadata.is_own else LESSON_CELL_SECONDS,
+            log=_SILENT,
+        )
+        self.steps, self.marks, self.terms, self.stop = steps, marks, terms, stop
+
+    def output(self, outputs: list[Any], message: dict[str, Any], *details: Any) -> Any:
+        """All else is dropped, so that a flood of output cannot fill the grader's memory."""
+        is_wanted = message["msg_type"] in ("error", "execute_result") or FEEDBACK in message["content"].get("data", {})
+        return super().output(outputs, message, *details) if is_wanted and len(outputs) < 8 else None
+
+    def preprocess_cell(self, cell: Any, resources: Any, index: int) -> Any:
+        if self.stop.is_set():
+            raise Interrupted
+        step = self.steps[index]
+        try:
+            outcome = super().preprocess_cell(cell, resources, index)
+        except CellTimeoutError:
+            self._leave_out(step, f"timed out after {self.terms.seconds} seconds: is there an endless loop?")
+        except DeadKernelError:
+            self._leave_out(step, "ended the Python process: did it exit, crash or run out of memory?")
+        error = next((each for each in cell.outputs if each.output_type == "error"), None)
+        words = next((each.data[FEEDBACK]["words"] for each in cell.outputs if FEEDBACK in each.get("data", {})), "")
+        if (error and error.ename == "MemoryError") or "MemoryError:" in words:
+            self._leave_out(step, f"ran out of memory, at the limit of {self.terms.memory_mib} MiB.")
+
+        if error and step.is_own:
+            called = (
+                "called exit()"
+                if error.ename == "SystemExit"
+                else f"raised {error.ename}: {shorten(error.evalue, 200)}"
+            )
+            # A check's own error could quote the unseen inputs.
+            self._note(step, "could not be checked." if step.exercise else called)
+        if step.exercise:
+            has_result = any(each.output_type == "execute_result" for each in cell.outputs)  # none means full marks
+            self.marks.points[step.exercise] = determine_grade(cell)[0] if has_result and words else 0
+            self.marks.feedback[step.exercise] = words
+        return outcome
+
+    def _note(self, step: Step, what: str) -> str:
+        note = f"{step.label[0].upper()}{step.label[1:]} {what}"
+        self.marks.notes += [note] * (note not in self.marks.notes)
+        return note
+
+    def _leave_out(self, step: Step, what: str) -> None:
+        note = self._note(step, what)
+        if step.exercise:
+            self.marks.points[step.exercise], self.marks.feedback[step.exercise] = 0, note
+        raise _NeedsNewKernel(step)
+
+
+def _cell(step: Step, terms: Terms) -> Any:
+    if not step.exercise:
+        return v4.new_code_cell(step.source, metadata={"is_own": step.is_own})  # type: ignore[no-untyped-call]
+    source = f"__import__('irlab').course.marking.mark(get_ipython(), {step.exercise!r}, {terms.seed!r})"
+    about = {"grade": True, "solution": False, "grade_id": step.exercise, "points": find(step.exercise).points}
+    return v4.new_code_cell(source, metadata={"is_own": True, "nbgrader": about})  # type: ignore[no-untyped-call]
+
+
+def grade(steps: list[Step], lesson: Lesson, terms: Terms, stop: Event) -> Marks:
+    """The student's code runs in a temporary folder, with the lesson's own modules beside it."""
+    preparing = f"import irlab.course.marking\nirlab.course.marking.prepare(get_ipython(), {terms.memory_mib * 2**20})"
+    marks, left = Marks(), [Step("setting up", preparing, is_own=False), *steps]
+    while unmarked := [at for at, step in enumerate(left) if step.exercise and step.exercise not in marks.points]:
+        left = [step for step in left[: unmarked[-1] + 1] if step.exercise not in marks.points]
+        notebook = v4.new_notebook(cells=[_cell(step, terms) for step in left])  # type: ignore[no-untyped-call]
+        with tempfile.TemporaryDirectory(prefix="irlab-", ignore_cleanup_errors=True) as folder:
+            for module in companions([lesson]):
+                shutil.copy(module, folder)
+            try:
+                _Run(left, marks, terms, stop).preprocess(notebook, {"metadata": {"path": folder}})
+            except _NeedsNewKernel as failure:
+                left = [step for step in left if step is not failure.args[0]]
+    return marks

@@ -1,0 +1,13 @@
+import needs
+import pytest
+from lab import running_lab
+from playwright.sync_api import expect
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    with running_lab(tmp_path_factory.mktemp("lab"), needs.program("chromium", "chromium")) as lab:
+        yield lab
+        assert lab.problems == []

@@ -1,0 +1,202 @@
+"""One class with every mess in it, graded once by the real command."""
+
+import csv
+import json
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from irlab.course.lessons import find_lessons, notebook_bytes
+
+BANKS, SHAPES = (find_lessons(chosen=[number])[0] for number in ("07", "01"))
+IDS = [task.exercise.id for task in BANKS.tasks]
+MARKUP = "<img src=x onerror=alert(1)>"
+SEEN_ONLY = """from random import Random
+seen = {*range(0, 264, 2), *Random("bank-of 0").sample(range(2**16), 40)}
+def bank(address):
+    assert address in seen, f"unseen {address}"
+    return address // 4 % 32"""
+
+
+def solved(change=lambda notebook, at: None):
+    notebook = json.loads(notebook_bytes(BANKS.solved_copy()))
+    change(notebook, {cell["id"]: position for position, cell in enumerate(notebook["cells"])})
+    return json.dumps(notebook, indent=1).encode()
+
+
+def with_cells(**sources):
+    def change(notebook, at):
+        for id, source in sources.items():
+            notebook["cells"][at[id.replace("_", "-")]]["source"] = source
+
+    return solved(change)
+
+
+def from_colab(notebook, at):
+    notebook.update(nbformat_minor=0, metadata={"colab": {"provenance": []}})
+    for number, cell in enumerate(notebook["cells"]):
+        del cell["id"]
+        cell["metadata"] = {"id": f"Xy{number}"}
+
+
+def with_a_helper(notebook, at):
+    notebook["metadata"]["vscode"] = {"interpreter": {"hash": "0"}}
+    notebook["cells"][at["answer-bank-of"]]["source"] = "def bank(address):\r\n    return word(address) % 32\r\n"
+    helper = {"cell_type": "code", "metadata": {}, "source": ["def word(a):\n", "    return a // 4"]}
+    notebook["cells"].insert(at["answer-bank-of"], helper)
+
+
+def duplicated(notebook, at):
+    blank = BANKS.student_copy().cells[at["answer-bank-of"]]
+    notebook["cells"].insert(at["answer-bank-of"] + 1, blank)
+
+
+def cut_off(data):
+    return data[: data.index(b"def smallest_padding")]
+
+
+def full_but(*lost, **partly):
+    return {id: 0 if id in lost else partly.get(id.replace("-", "_"), 1) for id in IDS}
+
+
+# The file, the points, and what the feedback must say.
+CLASS = {
+    "solved": (solved(), full_but(), "5 of 5"),
+    "blank": (notebook_bytes(BANKS.student_copy()), full_but(*IDS), "No answer"),
+    "loop": (with_cells(answer_bank_of="def bank(a):\n    while True: print(a)"), full_but("bank-of"), "endless loop"),
+    "stubborn": (
+        with_cells(
+            answer_stride_costs="while True:\n    try:\n        while True: pass\n    except BaseException: pass"
+        ),
+        full_but("stride-costs"),
+        "endless loop",
+    ),
+    "hog": (
+        with_cells(answer_bank_of="hoard = []\nwhile True: hoard.append(bytearray(10**8))"),
+        full_but("bank-of"),
+        "out of memory",
+    ),
+    "exit": (
+        with_cells(answer_bank_of="exit()", answer_count_wavefronts="def cost(a):\n    import os\n    os._exit(3)"),
+        full_but("bank-of", "count-wavefronts"),
+        r"called exit\(\).*ended the Python process",
+    ),
+    "syntax": (with_cells(answer_bank_of="def bank(address:\n    return 1"), full_but("bank-of"), "SyntaxError"),
+    "duplicated": (solved(duplicated), full_but(), "bank-of is duplicated"),
+    "deleted": (
+        solved(
+            lambda n, at: [n["cells"].pop(at[id]) for id in ("check-stride-costs", "answer-bank-of", "lesson-07-01")]
+        ),
+        full_but("bank-of"),
+        "deleted",
+    ),
+    "reordered": (solved(lambda notebook, at: notebook["cells"].reverse()), full_but(), "reordered"),
+    "edited": (
+        with_cells(
+            answer_bank_of="def bank(a):\n    return 0",
+            check_bank_of="import irlab.course.marking as m\nm.points_for = None\n1.0",
+        ),
+        full_but("bank-of"),
+        "check cell of bank-of was edited",
+    ),
+    "renamed": (solved(), full_but(), r"renamed to 07_banks \(1\).ipynb"),
+    "colab": (solved(from_colab), full_but(), "Colab"),
+    "vscode": (b"\xef\xbb\xbf" + solved(with_a_helper), full_but(), "VS Code"),
+    "truncated": (cut_off(solved()), full_but("smallest-padding", "exactly-five"), "cut off"),
+    "empty": (b"", full_but(*IDS), "cut off or damaged"),
+    "absent": (None, full_but(*IDS), "missing"),
+    "partial": (
+        with_cells(answer_bank_of=SEEN_ONLY, answer_stride_costs="stride_costs = {0: 32, 5: 1, 6: 2, 8: 8, 48: 16}"),
+        full_but(bank_of=0.5, stride_costs=0.8),
+        "wrong on others",
+    ),
+    "Zoë Ñandú 李": (solved(), full_but(), "Zoë Ñandú 李"),
+    "=1+1": (with_cells(answer_bank_of=f"def bank(a):\n    return {MARKUP!r}"), full_but("bank-of"), "&lt;img"),
+    f"@{MARKUP}": (solved(), full_but(), "&lt;img"),
+}
+
+
+def command(submissions, out, *flags):
+    return [sys.executable, "-m", "irlab", "grade", submissions, "--out", out, *flags]
+
+
+def rows_of(out):
+    with (out / "grades.csv").open(encoding="utf-8", newline="") as file:
+        return {row["student"]: row for row in csv.DictReader(file)}
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory):
+    submissions, out = tmp_path_factory.mktemp("hand ins"), tmp_path_factory.mktemp("results")
+    for name, (data, _, _) in CLASS.items():
+        (submissions / name).mkdir()
+        if data is not None:
+            (submissions / name / ("07_banks (1).ipynb" if name == "renamed" else "07_banks.ipynb")).write_bytes(data)
+    (submissions / "renamed/07_banks.ipynb").write_bytes(CLASS["blank"][0])
+    shutil.copytree(submissions / "solved", submissions / "blank/.ipynb_checkpoints")
+    before = contents(submissions)
+    done = subprocess.run(command(submissions, out, "--timeout=10"), capture_output=True, text=True)
+    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
+    assert contents(submissions) == before
+    return SimpleNamespace(submissions=submissions, out=out, rows=rows_of(out))
+
+
+@pytest.mark.parametrize("name", CLASS)
+def test_each_mess_costs_only_its_exercises_and_is_named(graded, name):
+    _, points, words = CLASS[name]
+    row = graded.rows[f"'{name}" if name[0] in "=@" else name]
+    assert {id: float(row[id]) for id in IDS} == points
+    assert (float(row["score"]), row["max_score"]) == (sum(points.values()), "5")
+    feedback = (graded.out / f"feedback/{name}.html").read_text(encoding="utf-8")
+    assert re.search(words, feedback, re.DOTALL) and "<img" not in feedback
+    assert "unseen" not in feedback and (graded.out / "marks/seed.txt").read_text() not in feedback
+    assert ("<li>" in feedback) != (name in ("solved", "blank", "absent", "partial", *list(CLASS)[-3:]))
+
+
+def test_a_second_run_reuses_the_marks_and_a_lesson_nobody_handed_in_can_be_asked_for(graded, tmp_path):
+    out = shutil.copytree(graded.out, tmp_path / "out")
+    stored = {path: path.stat().st_mtime_ns for path in (out / "marks").iterdir()}
+    subprocess.run(command(graded.submissions, out, "--timeout=10", "--lessons=1,7"), check=True, capture_output=True)
+    assert {path: path.stat().st_mtime_ns for path in (out / "marks").iterdir()} == stored
+    assert (rows_of(out)["solved"]["score"], rows_of(out)["solved"]["max_score"]) == ("5", str(5 + len(SHAPES.tasks)))
+    assert (out / "difficulty.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_an_interrupted_run_carries_on(tmp_path):
+    submissions, out, log = tmp_path / "in", tmp_path / "out", tmp_path / "log"
+    for number in range(3):
+        (submissions / str(number)).mkdir(parents=True)
+        source = f"open({str(log)!r}, 'a').write('{number}')\ndef bank(a):\n    return a // 4 % 32"
+        (submissions / f"{number}/a.ipynb").write_bytes(with_cells(answer_bank_of=source))
+    first = subprocess.Popen(command(submissions, out, "--jobs=1"), stderr=subprocess.PIPE, text=True)
+    while not list(out.glob("marks/*.json")):
+        assert first.poll() is None
+        time.sleep(0.05)
+    first.send_signal(signal.SIGINT)
+    assert "Interrupted after" in first.communicate()[1] and first.returncode == 130
+    subprocess.run(command(submissions, out), check=True, capture_output=True)
+    assert log.read_text().count("0") == 1 and [row["score"] for row in rows_of(out).values()] == ["5"] * 3
+
+
+def test_every_solved_lesson_gets_full_marks(irlab_cli, tmp_path):
+    irlab_cli("release", tmp_path / "in/solved", "--solutions")
+    subprocess.run(command(tmp_path / "in", tmp_path / "out"), check=True, capture_output=True)
+    row = rows_of(tmp_path / "out")["solved"]
+    assert row["score"] == row["max_score"] == str(sum(len(lesson.tasks) for lesson in find_lessons()))
+
+
+def test_a_wrong_folder_is_refused(irlab_cli, tmp_path):
+    (tmp_path / "in").mkdir()
+    assert "has no folders" in irlab_cli("grade", tmp_path / "in", "--out", tmp_path / "out").stderr
+    assert "outside the submissions" in irlab_cli("grade", tmp_path, "--out", tmp_path / "out").stderr
+    assert "No such file" in irlab_cli("grade", tmp_path / "nowhere", "--out", tmp_path / "out").stderr

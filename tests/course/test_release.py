@@ -1,0 +1,73 @@
+import csv
+import re
+import shutil
+import subprocess
+import sys
+
+import nbformat
+import needs
+
+from irlab.course.lessons import find_lessons
+
+
+def test_chosen_lessons_are_written_and_nothing_is_overwritten(irlab_cli, tmp_path):
+    (tmp_path / "07_banks.ipynb").write_text("mine")
+    assert "Kept 1" in irlab_cli("release", tmp_path, "--lessons", "7,08_wide").stdout
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["07_banks.ipynb", "08_wide_accesses.ipynb"]
+    assert (tmp_path / "07_banks.ipynb").read_text() == "mine"
+    assert "your code here" in (tmp_path / "08_wide_accesses.ipynb").read_text(encoding="utf-8")
+    assert "no lesson '99'" in irlab_cli("release", tmp_path, "--lessons=99").stderr
+
+
+def test_handouts_have_their_pictures_inside_and_load_nothing(irlab_cli, tmp_path):
+    assert irlab_cli("release", tmp_path, "--html").returncode == 0
+    for lesson in find_lessons():
+        text = (tmp_path / f"{lesson.name}.html").read_text(encoding="utf-8")
+        assert set(re.findall(r'src="(\w+):', text)) == {"data"} and not re.search(
+            r"<script|<link|url\(|SOLUTION", text
+        )
+        assert "No description" not in text and 'alt=""' not in text
+        assert all((tmp_path / link).exists() for link in re.findall(r'href="(\w+\.\w+)"', text))
+
+
+def test_the_export_passes_nbgraders_own_generate_and_autograde(irlab_cli, tmp_path):
+    def nbgrader(*arguments):
+        done = subprocess.run(
+            [sys.executable, "-m", "nbgrader", *arguments], cwd=tmp_path, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+
+    assert irlab_cli("release", tmp_path, "--nbgrader", "--lessons=03").returncode == 0
+    name = "03_dynamic_results"
+    nbgrader("generate_assignment", name)
+    assert "seed=" not in (tmp_path / f"release/{name}/{name}.ipynb").read_text(encoding="utf-8")
+    for student, folder in ("blank", "release"), ("solved", "source"):
+        shutil.copytree(tmp_path / folder / name, tmp_path / "submitted" / student / name)
+    nbgrader("autograde", name)
+    nbgrader("export")
+    with (tmp_path / "grades.csv").open() as file:
+        scores = {row["student_id"]: (row["score"], row["max_score"]) for row in csv.DictReader(file)}
+    assert scores == {"blank": ("0.0", "4.0"), "solved": ("4.0", "4.0")}
+
+
+def test_a_teachers_own_lesson_as_the_guide_tells_it(tmp_path):
+    guide = (needs.ROOT / "docs/teaching.md").read_text(encoding="utf-8").partition("## Your own")[2]
+    module, cells = re.search(r"(?s)```python\n(.*?)```", guide)[1], re.findall(r"(?s)```py\n(.*?)```", guide)
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/my_exercises.py").write_text(module)
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells))), tmp_path / "mine/lines.ipynb"
+    )
+
+    def irlab(*arguments):
+        subprocess.run([sys.executable, "-m", "irlab", *arguments, "--source=mine"], cwd=tmp_path, check=True)
+
+    irlab("release", "in/blank")
+    irlab("release", "in/solved", "--solutions")
+    irlab("grade", "in", "--out=out")
+    assert (tmp_path / "in/blank/my_exercises.py").exists()
+    assert (tmp_path / "out/grades.csv").read_text().split() == [
+        "student,score,max_score,lines-touched",
+        "blank,0,2,0",
+        "solved,2,2,2",
+    ]
