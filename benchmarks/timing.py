@@ -1,6 +1,8 @@
 """How every benchmark here takes its times."""
 
+import os
 import statistics
+import subprocess
 import time
 
 
@@ -13,3 +15,18 @@ def seconds(work, runs=5):
         work()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
+
+
+def process(*command):
+    """The seconds and the peak megabytes of a whole process, which must succeed."""
+    start = time.perf_counter()
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    assert status == 0, command
+    return time.perf_counter() - start, usage.ru_maxrss / 1000
+
+
+def in_turns(*commands, runs=3):
+    """The median seconds and megabytes of each. They take turns, so that a busy spell hits them all."""
+    rounds = [[process(*command) for command in commands] for _ in range(runs)]
+    return [tuple(map(statistics.median, zip(*own, strict=True))) for own in zip(*rounds, strict=True)]

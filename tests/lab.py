@@ -50,6 +50,25 @@ def run_all(page):
     return page
 
 
+def in_kernel(page, expression):
+    """Its value, as text. The answer also comes after all that the page has sent before."""
+    request = f"{KERNEL}.requestExecute({{code: '', silent: true, user_expressions: {{it: expression}}}})"
+    return page.evaluate(
+        f"async (expression) => (await {request}.done).content.user_expressions.it.data['text/plain']", expression
+    )
+
+
+def drag(page, handle, seconds):
+    """To and fro, as fast as the browser takes it."""
+    handle.hover()
+    box, end = handle.bounding_box(), time.monotonic() + seconds
+    page.mouse.down()
+    while time.monotonic() < end:
+        for shift in -80, 80:
+            page.mouse.move(box["x"] + shift, box["y"] + 5, steps=20)
+    page.mouse.up()
+
+
 def close(page):
     page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
     page.close()

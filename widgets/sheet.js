@@ -26,7 +26,7 @@ function render({ model, el }) {
       const heading = html("tr", {}, html("td.corner"), ...part.columns.map((label) => html("th", { scope: "col" }, label)));
       const cell = (each) => live(html(each.colour ? `td.chip.${each.colour}` : "td", {}, each.text), each);
       const lines = part.cells.map((cells, row) => html("tr", {}, html("th", { scope: "row" }, part.rows[row]), ...cells.map(cell)));
-      return figure(part, html(`table.${part.columns.length > 24 ? "dense" : ""}`, {}, heading, ...lines));
+      return figure(part, html(`table.${part.columns.length > 20 ? "dense" : ""}`, {}, heading, ...lines));
     },
     bars(part) {
       const most = Math.max(...part.cells.map(({ text }) => Number(text)));

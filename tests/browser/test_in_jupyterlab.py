@@ -6,7 +6,7 @@ import urllib.request
 
 import needs
 import pytest
-from lab import close, run_all
+from lab import KERNEL, close, drag, in_kernel, run_all
 from playwright.sync_api import expect
 
 ORANGE, GREEN, BLUE, YELLOW = (255, 179, 102), (180, 231, 195), (158, 203, 255), (255, 233, 77)
@@ -21,7 +21,7 @@ SPREAD = """(canvas, colour) => {
 
 def spread(canvas, colour):
     """Over how many pixel columns and rows the canvas shows this colour."""
-    return canvas.evaluate(SPREAD, list(colour))
+    return canvas.evaluate(SPREAD, [*colour, 255])  # opaque, since a blended edge rounds differently for each colour
 
 
 def test_the_tour_opens_first_runs_and_cures_a_conflict(lab):
@@ -118,6 +118,23 @@ def test_a_click_on_a_cost_opens_that_access_and_markup_stays_text_in_every_othe
     verdict.get_by_text("Hint 1").press("Enter")
     expect(verdict.get_by_text("Hint 2")).to_be_visible()
     assert page.evaluate("window.hacked") is None
+    close(page)
+
+
+def test_playing_needs_no_kernel_and_dragging_leaves_nothing_behind(lab):
+    page = lab.open_cells("drag.ipynb", "import ipywidgets\nfrom irlab.views import BankExplorer\nBankExplorer(8, 32)")
+    widgets = in_kernel(page, "len(ipywidgets.widgets.widget._instances)")
+    page.evaluate(
+        f"window.sent = 0; {KERNEL}.anyMessage.connect((_, {{direction}}) => sent += direction === 'send') && null"
+    )
+    page.get_by_role("button", name="Play").click()
+    expect(page.locator(".status")).to_have_text("Done after 8 wavefronts.")
+    assert page.evaluate("sent") == 0
+
+    slider = page.get_by_role("slider", name="columns")
+    drag(page, slider, seconds=2)
+    expect(page.locator(".formula")).to_contain_text(f"row * {float(slider.get_attribute('aria-valuenow')):.0f} +")
+    assert in_kernel(page, "len(ipywidgets.widgets.widget._instances)") == widgets
     close(page)
 
 

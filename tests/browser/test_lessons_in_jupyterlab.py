@@ -1,7 +1,7 @@
 """Every student copy, top to bottom, in a window of 1024 pixels, with each control moved from the keyboard."""
 
 import pytest
-from lab import KERNEL, close, run_all
+from lab import KERNEL, close, in_kernel, run_all
 from playwright.sync_api import expect
 
 from irlab.course.lessons import find_lessons
@@ -55,6 +55,6 @@ def test_a_lesson_runs_and_each_widget_moves(lab, lesson):
                     moved += 1
         assert moved
         expect(drawing).not_to_have_attribute("data-painted", painted)
-    page.evaluate(f"{KERNEL}.requestExecute({{code: ''}}).done.then(() => null)")
+    assert in_kernel(page, "1 + 1") == "2"
     assert page.evaluate("kernelErrors") == [] and lab.problems == []
     close(page)

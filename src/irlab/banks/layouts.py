@@ -81,7 +81,7 @@ class Layout:
             return replace(self, swizzle=None)
         if int(self.columns).bit_count() != 1:
             raise LayoutError(
-                f"MLIR's swizzle is only sure to stay in a row whose length is a power of two, not {self.columns}"
+                f"MLIR's swizzle may push elements out of a row of {self.columns}, which is no power of two"
             )
         return self._swizzled(MLIR_UNIT_BYTES, self.row_bytes)
 

@@ -14,6 +14,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ TRAITS = {
     "symbols": "the symbols directly inside it have different names",
     "implicit_body": "its own syntax leaves its region out, so irlab has none to print in the generic form",
     "prints_generic": "its own syntax is read, but it is printed in the generic form",
+    "self_contained": "its verifiers look only at its types and properties, and at the ops that make its operands",
     "commutative": "the order of its operands makes no difference",
 }
 
@@ -79,8 +81,16 @@ class OpDefinition:
         """With two operand groups of unknown length, the op must carry the lengths."""
         return sum(bool(entry.count) for entry in self.operands.values()) > 1
 
+    @cached_property
+    def fixed_operands(self) -> Mapping[str, int]:
+        """The positions of those that come before any group of unknown length."""
+        fixed = takewhile(lambda entry: not entry.count, self.operands.values())
+        return {entry.name: position for position, entry in enumerate(fixed)}
+
     def span(self, op: Op, name: str) -> slice:
         """Where the group `name` lies among the op's operands or results."""
+        if (position := self.fixed_operands.get(name)) is not None:
+            return slice(position, position + 1)
         entries, total = (self.results, len(op.results)) if name in self.results else (self.operands, len(op.operands))
         if entries is self.operands and self.has_segments:
             lengths = op.properties[SEGMENTS].values

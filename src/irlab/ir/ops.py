@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from irlab.ir.collector import collector_paused
 from irlab.ir.definitions import DEFINITIONS, OpDefinition
 from irlab.ir.source import NOWHERE, Location
 from irlab.ir.types import Attribute, Type
@@ -34,8 +35,8 @@ class Value:
     @property
     def constant(self) -> Any:
         """The attribute that this value always equals, or None."""
-        op = self.op
-        return op.properties.get(op.definition.constant) if op and op.definition else None
+        op = self.owner
+        return op.properties.get(op.definition.constant) if isinstance(op, Op) and op.definition else None
 
     @property
     def has_one_use(self) -> bool:
@@ -96,7 +97,9 @@ class Op:
         return (self.results if name in self.definition.results else self.operands)[self.definition.span(self, name)]
 
     def __getitem__(self, name: str) -> Value:
-        return self.group(name)[0]
+        assert self.definition
+        position = self.definition.fixed_operands.get(name)
+        return self.group(name)[0] if position is None else self.operands[position]
 
     def has(self, trait: str) -> bool:
         return self.definition is not None and trait in self.definition.traits
@@ -170,7 +173,7 @@ class Op:
 
         root = copy_of(self)
         for op in root.walk():  # only now, since a use may come before its definition
-            op.set_operands(copies.get(operand, operand) for operand in op.operands)
+            op.set_operands([copies.get(operand, operand) for operand in op.operands])
             op.successors = [copies.get(block, block) for block in op.successors]
         return root
 
@@ -247,6 +250,7 @@ class Module:
     def walk(self) -> Iterator[Op]:
         return self.op.walk()
 
+    @collector_paused()
     def clone(self) -> Module:
         return replace(self, op=self.op.clone())
 

@@ -15,6 +15,14 @@ def signature_fault(op: Op) -> str | None:
     return next(_faults(op, op.definition), None) if op.definition else None
 
 
+def outline(op: Op) -> tuple[object, ...] | None:
+    """All that the signature of a self-contained op asks about. A network repeats a few of these many times."""
+    if not op.has("self_contained") or op.regions or op.successors:
+        return None
+    types = [value.type for value in (*op.operands, *op.results)]
+    return op.definition, len(op.results), *op.properties.items(), *types
+
+
 def _faults(op: Op, definition: OpDefinition) -> Iterator[str]:
     """Each check relies on those before it, so only the first fault is meaningful."""
     for what, wanted, found in (

@@ -9,6 +9,7 @@ from typing import Any
 
 from irlab.dialects import FOLDS, LAYERWISE_FOLDS, UNDERSTOOD, VERIFIERS
 from irlab.ir import IRError, Module, Op
+from irlab.ir.collector import collector_paused
 from irlab.ir.definitions import DEFINITIONS, did_you_mean
 from irlab.ir.source import Source, shorten
 from irlab.ir.syntax.parser import Parser
@@ -162,9 +163,11 @@ def run(
     return result
 
 
+@collector_paused()
 def run_in_place(module: Module, passes: Sequence[Pass], mode: Mode, rules: Sequence[RuleDefinition] = ()) -> Result:
     """Like `run`, but without the copy. After a crash the module is half rewritten."""
-    verifier = Verifier([*(rule for rule in rules if rule.kind == "verifier"), *VERIFIERS], mode)
+    own_verifiers = [rule for rule in rules if rule.kind == "verifier"]  # which may look at anything
+    verifier = Verifier([*own_verifiers, *VERIFIERS], mode, remembers=not own_verifiers)
     context = Context(result := Result(module), mode, verifier, [rule for rule in rules if rule.kind == "fold"])
 
     steps: list[Step] = []

@@ -37,6 +37,7 @@ class Driver:
         self.steps: list[Step] = []
         self._declined: dict[Op, list[Step]] = {}  # an op is visited many times; only the last says something new
         self._worklist: dict[Op, None] = {}  # a stack with no duplicates
+        self._settled: set[Op] = set()  # no rule applies to these, and nothing near them has changed since
         self._latent_crashes: list[CompilerCrash] = []
 
     def run(self, root: Op, top_down: bool = True) -> list[Step]:
@@ -53,7 +54,7 @@ class Driver:
         return self.steps
 
     def _round(self, root: Op, top_down: bool) -> bool:
-        _merge_constants(root)
+        self._unsettle(_merge_constants(root))
         ops = list(root.walk())[1:]
         self._worklist = dict.fromkeys(reversed(ops) if top_down else ops)
         rewrites, removed = 0, False
@@ -64,7 +65,7 @@ class Driver:
             if is_dead(op):
                 self._erase(op)
                 removed = True
-            elif self._rewrite(op):
+            elif op not in self._settled and self._rewrite(op):
                 rewrites += 1
                 if rewrites > REWRITES_PER_OP * len(ops):
                     del self.steps[REWRITES_PER_OP:]
@@ -89,6 +90,8 @@ class Driver:
                 self._replace(op, replacement)
                 return True
         self._declined[op] = tried
+        if not self.unprotected:  # a rule of the user's may look anywhere
+            self._settled.add(op)
         return False
 
     def _with_replacement_checked(self, rule: RuleDefinition, op: Op) -> Rule:
@@ -123,14 +126,29 @@ class Driver:
         inserted = insert_with_inputs(new, op)
         if inserted:
             new.name = op.result.name
-        self._revisit([*inserted, *op.result.users])
+        changed = [*inserted, *op.result.users]
+        self._revisit(changed)
         op.result.replace_with(new)
+        self._unsettle(changed)
         self._erase(op)
 
     def _erase(self, op: Op) -> None:
         inputs = [operand for inner in op.walk() for operand in inner.operands]
         op.erase()
+        self._unsettle_around(inputs)
         self._revisit(operand.op for operand in inputs if operand.op and len(operand.users) <= 1)
+
+    def _unsettle(self, changed: Iterable[Op]) -> None:
+        """These ops have new operands. A rule looks at its op's users, and at the operands of the ops that feed it."""
+        for op in changed:
+            users = [user for result in op.results for user in result.users]
+            self._settled.difference_update([op], users)
+            self._unsettle_around(op.operands)
+
+    def _unsettle_around(self, values: Iterable[Value]) -> None:
+        """These have gained or lost a user. That matters to their makers, and to a user that is left alone with one."""
+        for value in values:
+            self._settled.difference_update([value.op], value.users if len(value.users) <= 2 else ())
 
     def _revisit(self, ops: Iterable[Op]) -> None:
         for op in ops:
@@ -156,8 +174,9 @@ def is_dead(op: Op) -> bool:
     return all(inner.has("pure") or inner.has("terminator") for inner in op.walk())
 
 
-def _merge_constants(root: Op) -> None:
-    """Keep one of each constant in a function, in its entry block, where it comes before every use."""
+def _merge_constants(root: Op) -> list[Op]:
+    """Keep one of each constant in a function, in its entry block. Returns the ops whose operands that changes."""
+    changed: list[Op] = []
     kept: dict[tuple[object, ...], Op] = {}
     for op in list(root.walk()):
         if not (op.definition and op.definition.constant):
@@ -169,8 +188,10 @@ def _merge_constants(root: Op) -> None:
         home: Block = outermost.block.region.entry
         first = kept.setdefault((home, op.name.partition(".")[0], op.result.constant, op.type), op)
         if first is not op:
+            changed += op.result.users
             op.result.replace_with(first.result)
             op.erase()
         elif op.block is not home:
             op.detach()
             home.insert(op, outermost if outermost.block is home else home.last)
+    return changed

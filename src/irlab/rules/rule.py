@@ -12,24 +12,26 @@ The rule is stopped at the first guard that does not hold, so the code after a `
 
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
-from types import ModuleType
+from functools import cached_property
+from types import GeneratorType, ModuleType
 from typing import Any
 
 from irlab.ir import Op
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, init=False)
 class Guard:
     """One condition of a rule. `detail` says what was found; `error` is a verifier's message if it fails."""
 
     name: str
-    holds: Any
-    detail: str = ""
-    error: str = ""
-    ignored: bool = False  # it failed, but was turned off
+    holds: bool
+    detail: str
+    error: str
+    ignored: bool  # it failed, but was turned off
 
-    def __post_init__(self) -> None:
-        self.holds = bool(self.holds)
+    def __init__(self, name: str, holds: Any, detail: str = "", error: str = "", ignored: bool = False) -> None:
+        self.name, self.holds, self.detail = name, bool(holds), detail
+        self.error, self.ignored = error, ignored
 
 
 Rule = Generator[Guard, None, Any]
@@ -46,20 +48,25 @@ class RuleDefinition:
     op_names: tuple[str, ...]
     function: RuleFunction
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.function.__name__
 
-    @property
+    @cached_property
     def summary(self) -> str:
         return (self.function.__doc__ or "").strip().partition("\n")[0]
 
     def __call__(self, op: Op) -> Rule:
         outcome = self.function(op)
-        return (yield from outcome) if isinstance(outcome, Generator) else outcome  # a rule may have no guard
+        return outcome if isinstance(outcome, GeneratorType) else _without_guards(outcome)
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.name} of {', '.join(self.op_names)}>"
+
+
+def _without_guards(action: Any) -> Rule:
+    yield from ()
+    return action
 
 
 def fold(*op_names: str) -> Callable[[RuleFunction], RuleDefinition]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from irlab.ir import Diagnostic, Op
-from irlab.ir.signatures import signature_fault
+from irlab.ir.signatures import outline, signature_fault
 from irlab.ir.structure import dominance_errors, structure_errors
 from irlab.rules.engine import Mode, run_rule
 from irlab.rules.rule import RuleDefinition, by_op
@@ -11,24 +11,40 @@ from irlab.rules.trace import PASSED, Step, diagnostic_for
 
 
 class Verifier:
-    def __init__(self, rules: Iterable[RuleDefinition], mode: Mode) -> None:
+    def __init__(self, rules: Iterable[RuleDefinition], mode: Mode, remembers: bool = False) -> None:
+        """If it `remembers`, an op is not checked again when one just like it has passed."""
         self.rules = by_op(rules)
         self.mode = mode
+        self._passed: dict[object, list[Step]] | None = {} if remembers else None
 
     def op_error(self, op: Op, steps: list[Step] | None = None) -> Diagnostic | None:
         """What is wrong with this op itself. The rules that ran are added to `steps`."""
-        return self._signature_error(op) or self._rule_error(op, [] if steps is None else steps)
+        steps, alike = [] if steps is None else steps, self._passed is not None and outline(op)
+        if not alike or self._passed is None:
+            return self._signature_error(op) or next(structure_errors(op), None) or self._rule_error(op, steps)
+        key = alike, *[operand.constant or (operand.op and operand.op.name) for operand in op.operands]
+        if key in self._passed:
+            steps += [Step(s.rule, s.summary, s.op, op.location, s.guards, PASSED) for s in self._passed[key]]
+            return None
+        before = len(steps)
+        error = self._signature_error(op) or self._rule_error(op, steps)
+        if not error:
+            self._passed[key] = steps[before:]
+        return error
 
     def errors(self, root: Op, steps: list[Step]) -> list[Diagnostic]:
         """The first error, or that of each function, since they do not depend on each other."""
         return list(self._errors(root, steps)) or list(dominance_errors(root))[:1]
 
     def _errors(self, op: Op, steps: list[Step]) -> Iterator[Diagnostic]:
-        if error := self._signature_error(op) or next(structure_errors(op), None) or self._rule_error(op, steps):
+        if error := self.op_error(op, steps):
             yield error
             return
         for child in op.children():
-            errors = list(self._errors(child, steps))
+            if child.regions:
+                errors = list(self._errors(child, steps))
+            else:
+                errors = [error] if (error := self.op_error(child, steps)) else []
             yield from errors
             if errors and not child.has("isolated"):
                 return

@@ -46,7 +46,7 @@ class SwizzleExplorer(SheetExplorer):
 
     def parts(self) -> list[Part]:
         for name in KNOBS:
-            self.controls[name].disabled = self["mlir"]
+            self.controls[name].layout.display = "none" if self["mlir"] else None
         swizzle, rows, columns = self.swizzle, self["rows"], self["columns"]
         followed = min(self["column"], columns - 1)
 

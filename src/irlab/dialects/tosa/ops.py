@@ -136,7 +136,7 @@ ATTRIBUTES.update(
 
 
 def tosa(names: str, signature: str, traits: str = "", **details: Any) -> None:
-    define(f"tosa.{names}", signature, SYNTAX, f"pure {traits}", **details)
+    define(f"tosa.{names}", signature, SYNTAX, f"pure self_contained {traits}", **details)
 
 
 NAN_MODE = "$nan_mode?: nan_mode"

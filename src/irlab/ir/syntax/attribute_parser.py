@@ -20,10 +20,12 @@ from irlab.ir.dense import DenseElements, DenseResource, storage_bytes
 from irlab.ir.shaped import DYNAMIC, ShapedType, StridedLayout
 from irlab.ir.source import Source
 from irlab.ir.syntax.affine_parser import parse_map
+from irlab.ir.syntax.long_lists import read_long_list
 from irlab.ir.syntax.type_parser import TypeParser
 from irlab.ir.types import F64, I1, I64, Attribute, FloatType, IndexType, ScalarType, Type, WholeNumberType, commas
 
 _NUMBER = re.compile(r"(?:-\s*)?(?:0x[0-9a-fA-F]+|[0-9]+(?:\.[0-9]*(?:[eE][-+]?[0-9]+)?)?)|true\b|false\b")
+_PLAIN_ATTRIBUTE = re.compile(r"(?:dense<[\w.+-]+>|[\d.e+-]+) : \w+(?:<\w+>)?(?=[,}])")
 Literal = re.Match[str]
 
 
@@ -34,9 +36,11 @@ class AttributeParser(TypeParser):
 
     def attribute(self, type: Type | None = None) -> Attribute:
         """`type` is given where an op's syntax implies it, and the text leaves it out."""
-        return self.nested(lambda: self._attribute(type))
+        return (
+            self.nested(lambda: self._attribute(type)) if type else self.remembered(_PLAIN_ATTRIBUTE, self._attribute)
+        )
 
-    def _attribute(self, type: Type | None) -> Attribute:
+    def _attribute(self, type: Type | None = None) -> Attribute:
         start, word = self.position, self.peek_word()
         if number := self.match(_NUMBER):
             return self._number(number, type)
@@ -172,6 +176,8 @@ class AttributeParser(TypeParser):
             self.fail("elements literal type must have static shape", type_start)
         if kind == "sparse" or (kind == "dense" and not isinstance(type.element_type, ScalarType)):
             return OpaqueAttr(kind, body, type)
+        if kind == "dense" and (data := read_long_list(body, type)):
+            return DenseElements(type, data)
         end = self.last_end
         self.move_to(start + 1)
         attribute = DenseResource(type, self.name(), self.blobs) if kind == "dense_resource" else self._dense(type)

@@ -21,7 +21,7 @@ from irlab.ir.syntax.formats import (
 )
 from irlab.ir.syntax.parser import Argument, Parser
 from irlab.ir.syntax.printer import Printer
-from irlab.ir.types import Attribute, FunctionType, OpaqueType, Type, commas, spell_results
+from irlab.ir.types import Attribute, OpaqueType, Type, commas, spell_results
 
 # `%a, %b = ...` and `%a:2 = ...` begin the next op; they are not operands of an op that may have none.
 _NEXT_OP = re.compile(r"%[\w$.-]+(?:\s*:\s*\d+)?(?:\s*,\s*%[\w$.-]+(?:\s*:\s*\d+)?)*+\s*=(?!=)")
@@ -113,7 +113,7 @@ def read_function_type(parser: Parser, draft: Draft) -> None:
 
 
 def write_function_type(printer: Printer, op: Op) -> str:
-    return FunctionType(tuple(v.type for v in op.operands), tuple(v.type for v in op.results)).spell()
+    return printer.function_type(op)
 
 
 def read_arrow(parser: Parser, draft: Draft) -> None:
@@ -151,6 +151,8 @@ def write_attrs(printer: Printer, op: Op) -> str:
     """`{a = 1, b}`: every attribute that has no place of its own."""
     definition = op.definition
     assert definition
+    if not op.attributes and not op.properties:
+        return ""
     shown = shown_attributes(definition.syntax)
     entries: dict[str, object] = {
         name: value for name, value in (op.attributes | op.properties).items() if name not in shown

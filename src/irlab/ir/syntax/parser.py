@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from irlab.ir.collector import collector_paused
 from irlab.ir.definitions import DEFINITIONS, SEGMENTS, did_you_mean
 from irlab.ir.ops import Block, Module, Op, Region, Value
 from irlab.ir.source import Source
@@ -36,6 +37,7 @@ class Parser(AttributeParser):
         self._scopes = [_Scope()]
         self._early_uses: dict[str, tuple[Value, int]] = {}  # stand-ins for values that are defined further on
 
+    @collector_paused()
     def module(self) -> Module:
         start, block = self.position, Block()
         resources: dict[str, Any] = {}
@@ -81,12 +83,12 @@ class Parser(AttributeParser):
                 op.properties[name] = op.attributes.pop(name)
         block.append(op)
 
-        count = sum(int(group[2] or 1) for group in named)
-        if named and count != len(op.results):
-            self.fail(f"operation defines {len(op.results)} results but was provided {count} to bind", start)
+        counts = [int(group[2] or 1) for group in named]
+        if named and sum(counts) != len(op.results):
+            self.fail(f"operation defines {len(op.results)} results but was provided {sum(counts)} to bind", start)
         results = iter(op.results)
-        for group in named:
-            for name in [f"{group[1]}#{i}" for i in range(int(group[2]))] if int(group[2] or 1) != 1 else [group[1]]:
+        for group, count in zip(named, counts, strict=True):
+            for name in [group[1]] if count == 1 else [f"{group[1]}#{i}" for i in range(count)]:
                 self._define(Use(name, group.start()), next(results))
 
     def _generic_op(self) -> Op:
@@ -144,9 +146,9 @@ class Parser(AttributeParser):
         return use, type
 
     def _lookup(self, name: str) -> Value | None:
+        twin = name[:-2] if name.endswith("#0") else f"{name}#0"  # `%x` and `%x#0` are the same value
         for scope in reversed(self._scopes):
-            # `%x` and `%x#0` are the same value.
-            if value := scope.values.get(name) or scope.values.get(name[:-2] if name.endswith("#0") else f"{name}#0"):
+            if value := scope.values.get(name) or scope.values.get(twin):
                 return value
         return None
 
@@ -154,7 +156,7 @@ class Parser(AttributeParser):
         value = self._lookup(use.name)
         if not value:
             value, _ = self._early_uses.setdefault(use.name.removesuffix("#0"), (Value(type, use.name), use.position))
-        if value.type != type:
+        if value.type is not type and value.type != type:
             expects = f"expects different type than prior uses: '{type}' vs '{value.type}'"
             self.fail(f"use of value '%{use.name}' {expects}", use.position)
         return value

@@ -7,9 +7,9 @@ from typing import Any
 
 from irlab.ir.attributes import quote, spell_dict, spell_name
 from irlab.ir.ops import Block, Module, Op, Region, Value
-from irlab.ir.signatures import signature_fault
+from irlab.ir.signatures import outline, signature_fault
 from irlab.ir.syntax.formats import write_format
-from irlab.ir.types import FunctionType, commas
+from irlab.ir.types import commas, spell_results
 
 INDENT = "  "
 
@@ -40,6 +40,7 @@ class Printer:
         self.generic = generic
         self.indent = ""
         self._names: dict[Value, str] = {}
+        self._fitting: dict[object, bool] = {}
         self._suffixes: dict[str, count[int]] = {}
 
     def name_values(self, op: Op, visible: set[str]) -> None:
@@ -90,14 +91,22 @@ class Printer:
         return next(f"^bb{n}" for n in count() if f"bb{n}" not in used)
 
     def op(self, op: Op) -> str:
-        groups = groupby(self.name(result).partition("#")[0] for result in op.results)
-        results = commas(name if (size := len(list(same))) == 1 else f"{name}:{size}" for name, same in groups)
+        results = self.names(op.results)
+        if "#" in results:
+            groups = groupby(self.name(result).partition("#")[0] for result in op.results)
+            results = commas(name if (size := len(list(same))) == 1 else f"{name}:{size}" for name, same in groups)
         return f"{self.indent}{results}{' = ' * bool(results)}{self._custom(op) or self._generic(op)}"
+
+    def _fits_signature(self, op: Op) -> bool:
+        key = outline(op) or op
+        if key not in self._fitting:
+            self._fitting[key] = not signature_fault(op)
+        return self._fitting[key]
 
     def _custom(self, op: Op) -> str | None:
         """The op's own syntax, which assumes an op that is valid."""
         definition, parent = op.definition, op.parent
-        if not definition or op.has("prints_generic") or signature_fault(op):
+        if not definition or op.has("prints_generic") or not self._fits_signature(op):
             return None
         if bool(op.regions) if op.has("implicit_body") else self.generic:
             return None
@@ -116,8 +125,10 @@ class Printer:
             pieces.append(f"({commas(self.region(region, complete=True) for region in op.regions)})")
         if op.attributes:
             pieces.append(spell_dict(op.attributes))
-        type = FunctionType(tuple(v.type for v in op.operands), tuple(v.type for v in op.results))
-        return f"{' '.join(pieces)} : {type.spell()}"
+        return f"{' '.join(pieces)} : {self.function_type(op)}"
+
+    def function_type(self, op: Op) -> str:
+        return f"({', '.join([v.type.text for v in op.operands])}) -> {spell_results([v.type for v in op.results])}"
 
     def region(self, region: Region, *, complete: bool = False, arguments_shown: bool = False) -> str:
         """`complete` leaves nothing out. `arguments_shown` says that the op has named the entry block's arguments."""

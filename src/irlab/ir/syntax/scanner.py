@@ -71,7 +71,9 @@ class Scanner:
 
     def accept(self, token: str) -> bool:
         """Pass over this keyword or punctuation, if it comes next."""
-        found = self.peek_word() == token if token[0].isalpha() else self.at(token)
+        found = self.text.startswith(token, self.position, self.end)
+        if found and token[0].isalpha():
+            found = self.peek_word() == token
         if found:
             self.move_to(self.position + len(token))
         return found

@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from irlab.ir import limits
@@ -27,7 +28,8 @@ from irlab.ir.types import (
 
 S = TypeVar("S", bound=Spelled)
 
-_PLAIN_TYPE = re.compile(r"\w+<[\w?*]+>")  # most of a file is these, over and over
+_PLAIN_TYPE = re.compile(r"\w+<[\w?*]+>")
+_PLAIN_FUNCTION_TYPE = re.compile(r"\([\w<>?*!., ]*\) -> \w+<[\w?*]+>")
 _INTEGER_TYPE = re.compile(r"([su]?)i([0-9]{1,20})")
 _DIGITS = re.compile(r"[0-9]+")
 _TIMES = re.compile("x")
@@ -41,7 +43,7 @@ class TypeParser(Scanner, ABC):
     def __init__(self, source: Source, start: int = 0, end: int | None = None) -> None:
         super().__init__(source, start, end)
         self.aliases: dict[str, Any] = {}  # "#map" and "!tile" alike
-        self._plain_types: dict[str, Type] = {}
+        self._seen: dict[tuple[re.Pattern[str], str], Any] = {}
 
     @abstractmethod
     def attribute(self) -> Attribute: ...
@@ -50,24 +52,28 @@ class TypeParser(Scanner, ABC):
         word = self.peek_word()
         return self.at(("(", "!")) or word in _NAMED_TYPES or word in _CONTAINERS or bool(_INTEGER_TYPE.fullmatch(word))
 
-    def type(self) -> Type:
-        start = self.position
-        plain = _PLAIN_TYPE.match(self.text, start, self.end)
-        if plain and plain[0] in self._plain_types:
-            self.move_to(plain.end())
-            return self._plain_types[plain[0]]
+    def remembered(self, plain: re.Pattern[str], parse: Callable[[], S]) -> S:
+        """Most of a file is the same few types and numbers, over and over. A plain spelling is parsed only once."""
+        start, spelling = self.position, plain.match(self.text, self.position, self.end)
+        known: S | None = self._seen.get((plain, spelling[0])) if spelling else None
+        if spelling and known:
+            self.move_to(spelling.end())
+            return known
         try:
-            type = self.nested(self._type)
+            parsed = self.nested(parse)
         except InvalidType as error:
             self.fail(str(error), start)
-        if plain and plain.end() == self.last_end:
-            self._plain_types[plain[0]] = type
-        return type
+        if spelling and spelling.end() == self.last_end:
+            self._seen[plain, spelling[0]] = parsed
+        return parsed
+
+    def type(self) -> Type:
+        return self.remembered(_PLAIN_TYPE, self._type)
 
     def _type(self) -> Type:
         start = self.position
         if self.at("("):
-            return self.function_type()
+            return self._function_type()
         if self.at("!"):
             name, body = self.dialect_item()
             type: Type = self.alias(name, start) if body is None and "." not in name else OpaqueType(name, body)
@@ -92,6 +98,9 @@ class TypeParser(Scanner, ABC):
         return type
 
     def function_type(self) -> FunctionType:
+        return self.remembered(_PLAIN_FUNCTION_TYPE, self._function_type)
+
+    def _function_type(self) -> FunctionType:
         inputs = self.listed("(", self.type, ")")
         self.expect("->")
         return FunctionType(tuple(self.bounded(inputs)), tuple(self.bounded(self.result_types())))

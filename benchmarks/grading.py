@@ -1,0 +1,24 @@
+"""Seconds for each hand-in of one lesson, in a class of 20 and of 200. No two are alike, so each is really run."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from timing import process
+
+from irlab.course.lessons import find_lessons, notebook_bytes, write_new
+
+(lesson,) = find_lessons(chosen=["07"])
+costs = []
+for students in 20, 200:
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(students):
+            notebook = lesson.solved_copy()
+            notebook.cells[lesson.tasks[0].answer_at].source += f"\n# by student {number}"
+            write_new(Path(folder, "in", str(number), lesson.path.name), notebook_bytes(notebook))
+        time, _ = process(sys.executable, "-m", "irlab", "grade", f"{folder}/in", f"--out={folder}/out")
+        assert Path(folder, "out/grades.csv").read_text().count(",5,5,") == students
+    costs.append(time / students)
+    print(f"{students} hand-ins on {os.cpu_count()} cores: {time:.0f} s, {costs[-1]:.2f} s each")
+print(f"In the larger class a hand-in costs {costs[1] / costs[0]:.2f}x as much.")

@@ -1,0 +1,48 @@
+"""What ten times the ops, the tile or the loop count costs. Memory is the peak that Python and numpy allocate."""
+
+import tracemalloc
+
+from profile_and_solve import kernel
+from programs import tosa_program
+from timing import seconds
+
+import irlab
+from irlab.banks import Layout, solve, sweep
+
+
+def peak_bytes(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def folding(ops):
+    text = tosa_program(ops)
+    return lambda: str(irlab.canonicalize(text).module)
+
+
+def counting(rows):
+    tile = Layout(rows, 64, element_bytes=2)
+    return lambda: sweep(tile, "column").wavefronts_in(tile.swizzled())
+
+
+def solving(rows):
+    tile = Layout(rows, 64)
+    return lambda: solve(tile, [sweep(tile, "row"), sweep(tile, "column")])
+
+
+def profiling(turns):
+    return lambda: irlab.profile(kernel(turns))
+
+
+for name, work, size in (
+    ("ops, folded", folding, 3000),
+    ("rows of a tile, counted", counting, 128),
+    ("rows of a tile, solved", solving, 128),
+    ("turns of a loop, profiled", profiling, 2000),
+):
+    small, large = work(size), work(10 * size)
+    time, memory = seconds(large, 3) / seconds(small, 3), peak_bytes(large) / peak_bytes(small)
+    print(f"{size:,} to {10 * size:,} {name}: {time:.1f}x the time, {memory:.1f}x the memory")
