@@ -66,6 +66,4 @@ with running_lab(Path(tempfile.mkdtemp()), shutil.which("chromium")) as lab:
     start, columns = time.perf_counter(), round(float(sliders[ours].get_attribute("aria-valuenow")))
     ours.locator(".formula", has_text=f"row * {columns} +").wait_for()
     lag, after = time.perf_counter() - start, in_kernel(page, LIVING)
-    print(
-        f"a minute of dragging: caught up in {lag * 1e3:.0f} ms; (widgets, figures) {before} before, {after} after"
-    )
+    print(f"a minute of dragging: caught up in {lag * 1e3:.0f} ms; (widgets, figures) {before} before, {after} after")

@@ -4,6 +4,8 @@ Any text must give a result or a located error. IR that is read must print, and 
 """
 
 import contextlib
+import random
+import re
 import sys
 from pathlib import Path
 
@@ -20,6 +22,10 @@ INDICES = [
     "lane < 4 ? ~lane & 0x1f : lane >> 1 if !(lane ^ 3) || tid",
     "1u, rows // 2",
 ]
+
+TOKEN = re.compile(r"(?s)[a-z_]+\.[\w.]+|%\w+|b?[if]\d+|index|\d+|[A-Za-z_]+?(?=x|\b)|.")
+VOCABULARY = sorted({token for path in DATA.rglob("*.mlir") for token in TOKEN.findall(path.read_text("utf-8"))})
+AWKWARD = ["?", "0", "1", "2", "3", "-1", "31", "64", "1000000", "4294967296", "9223372036854775807"]
 
 
 def try_ir(text):
@@ -39,11 +45,24 @@ def try_ir(text):
         irlab.parse(str(result.module))
         with contextlib.suppress(irlab.IRError):
             irlab.profile(module, block=32, max_steps=2000)
+            assert irlab.solve_shared_memory(module, block=32).ok
 
 
 def try_index(text):
     with contextlib.suppress(ExpressionError, AccessError):
         assert 0 <= tile_access(irlab.Layout(32, 32), text).wavefronts <= 32
+
+
+def mutate(data, most, seed):
+    """Random bytes mostly stop at the first token. So half of the time, one token takes the place of one like it."""
+    draw, tokens = random.Random(seed), TOKEN.findall(data.decode(errors="replace"))
+    if not tokens or draw.random() < 0.5:
+        return atheris.Mutate(data, most)
+    old = draw.choice([token for token in tokens if token[0].isalnum() or len(token.strip()) > 1] or tokens)
+    alike = [token for token in VOCABULARY + tokens if re.sub(r"\w+", "", token) == re.sub(r"\w+", "", old)]
+    new = draw.choice(AWKWARD if old.isdigit() else alike)
+    share = draw.choice([1, 1, 0.3])  # a type has to change everywhere to stay valid
+    return "".join(new if token == old and draw.random() < share else token for token in tokens).encode()[:most]
 
 
 def seeds(target):
@@ -60,5 +79,5 @@ if __name__ == "__main__":
     for number, seed in enumerate(seeds(target)):
         (corpus / f"seed{number}").write_text(seed, encoding="utf-8")
     attempt = {"ir": try_ir, "index": try_index}[target]
-    atheris.Setup(sys.argv, lambda data: attempt(data.decode(errors="replace")))
+    atheris.Setup(sys.argv, lambda data: attempt(data.decode(errors="replace")), custom_mutator=mutate)
     atheris.Fuzz()

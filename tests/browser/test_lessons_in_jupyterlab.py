@@ -10,6 +10,7 @@ CELLS = "jupyterapp.shell.currentWidget.model.toJSON().cells.filter((cell) => ce
 # A callback's error has no cell to show in, so the kernel's own messages are watched.
 WATCH = f"""window.kernelErrors = [];
 {KERNEL}.iopubMessage.connect((_, {{header, content}}) => {{
+  if (content.text?.startsWith("No such comm")) return; // JupyterLab asking a new kernel for widgets of an old one
   if (header.msg_type === "error" || content.name === "stderr") kernelErrors.push(content.evalue ?? content.text);
 }}) && null"""
 UNNAMED = """[...document.querySelectorAll(".irlab-explorer :is(input, select, textarea, button, [role=slider])")]
@@ -48,7 +49,7 @@ def test_a_lesson_runs_and_each_widget_moves(lab, lesson):
             for control in (
                 explorer.locator(f".jupyter-widgets:not(.irlab) > * {selector}, .jupyter-widgets > {selector}")
                 .filter(visible=True)
-                .all()[:2]
+                .element_handles()[:2]
             ):
                 if control.is_visible() and control.is_enabled():
                     control.press(key)

@@ -42,6 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         message = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
         print(f"irlab: error: {message}", file=sys.stderr)
         return 1
+    except MemoryError:
+        print("irlab: error: this needs more memory than there is", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
+from irlab.ir import limits
 from irlab.ir.attributes import spell_name
 from irlab.ir.shaped import ShapedType
 from irlab.ir.types import Attribute, Number, ScalarType, commas
@@ -52,6 +53,10 @@ class DenseElements(Attribute):
     def is_splat(self) -> bool:
         return len(self.data) == self.element_bytes
 
+    @property
+    def stored_count(self) -> int:
+        return len(self.data) // self.element_bytes
+
     def bits_at(self, position: int) -> int:
         start = 0 if self.is_splat else position * self.element_bytes
         return int.from_bytes(self.data[start : start + self.element_bytes], "little")
@@ -67,7 +72,7 @@ class DenseElements(Attribute):
 
     def stored_bits(self) -> Iterator[int]:
         """Every element's bits, or one element's for a splat."""
-        return map(self.bits_at, range(len(self.data) // self.element_bytes))
+        return map(self.bits_at, range(self.stored_count))
 
     def stored_values(self) -> Iterator[Number]:
         return map(self.element_type.decode, self.stored_bits())
@@ -75,6 +80,8 @@ class DenseElements(Attribute):
     @property
     def values(self) -> list[Number]:
         """Every element. This writes a splat out, so ask only of a small constant."""
+        if self.type.num_elements > limits.EXPANDED_ELEMENTS:
+            raise ValueError(f"{self.type} is over irlab's limit of {limits.EXPANDED_ELEMENTS:,} elements to write out")
         return list(self.stored_values()) * (self.type.num_elements if self.is_splat else 1)
 
     @cached_property
@@ -92,6 +99,9 @@ class DenseElements(Attribute):
             return commas(elements)
         if self.type.num_elements > LONGEST_LIST and self.element_type.width > 1:
             return f'"0x{self.data.hex().upper()}"'
+        if self.type.num_elements > limits.LIST_ITEMS and self.element_type.width == 1:  # eight to a byte
+            packed = int(self.data[::-1].translate(bytes.maketrans(b"\0\1", b"01")), 2)
+            return f'"0x{packed.to_bytes((len(self.data) + 7) // 8, "little").hex().upper()}"'
         for size in reversed(self.type.shape):
             elements = _lists_of(size, elements)  # type: ignore[assignment]
         return next(elements)

@@ -1,14 +1,19 @@
-"""How much input irlab takes. Each limit is far above real IR, and refuses quickly. See docs/opt.md."""
+"""How much input irlab takes. Each limit is far above real IR, and refuses quickly. See docs/limits.md."""
 
-FILE_BYTES = 256 * 2**20
+FILE_BYTES = 256 * 2**20  # and the bytes of one constant
+OPS = 250_000
 NESTING = 64  # regions, types and attributes inside one another
+BRACKETS = 10_000  # inside one another, in text that is not read
 RANK = 64
 NUMBER_DIGITS = 4000
+STRING_CHARACTERS = 2**24  # other than a constant's bytes in hex
+LIST_ITEMS = 500_000  # that are read one by one
 ALIAS_CHARACTERS = 2**20  # a type, or a list of attributes, with its aliases written out
 AFFINE_TERMS = 200
 SPLICED_OPERANDS = 10_000  # of a concat, after inner ones are spliced in; and results of vector.to_elements
+EXPANDED_ELEMENTS = 2**22  # of a constant that a fold goes through one by one
 
-# The profiler's. See docs/profile.md.
+# The profiler's.
 STEPS = 2_000_000  # ops run, each for the whole block at once
 WARP_ACCESSES = 2_000_000  # that differ from one another
 THREADS = 1024

@@ -1,6 +1,7 @@
 """The rules that hold for every program: blocks end in terminators, and a value is defined before it is used."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from weakref import WeakKeyDictionary, ref
 
 from irlab.ir.attributes import StringAttr
@@ -59,45 +60,80 @@ def _symbol_in(table: Op, name: str) -> Op | None:
     return known() if known else None
 
 
-def dominance_errors(root: Op) -> Iterator[Diagnostic]:
-    """Uses that some path through the program reaches before the definition."""
+def dominance_errors(root: Op) -> list[Diagnostic]:
+    """Uses that some path through the program reaches before the definition, in the order of the text."""
     visible: set[Value] = set()
+    errors: list[Diagnostic] = []
 
-    def visit(op: Op) -> Iterator[Diagnostic]:
+    def check(block: Block) -> None:
+        visible.update(block.arguments)
+        for op in block:
+            if not visible.issuperset(op.operands):
+                position = next(at for at, operand in enumerate(op.operands) if operand not in visible)
+                errors.append(Diagnostic("error", op.location, f"operand #{position} does not dominate this use"))
+            if op.regions:
+                visit(op)
+            visible.update(op.results)
+
+    def visit(op: Op) -> None:
         for region in op.regions:
             unordered = op.has("graph") or (not op.definition and len(region.blocks) == 1)
-            dominators = _dominators(region)
-            for block in region.blocks:
-                # An unreachable block may use anything, since it never runs.
-                earlier = region.blocks if unordered or block not in dominators else dominators[block]
-                borrowed = {value for other in earlier for value in _defined_in(other)} - visible
-                visible.update(borrowed, block.arguments)
-                for child in block:
-                    for position, operand in enumerate(child.operands):
-                        if operand not in visible:
-                            yield Diagnostic("error", child.location, f"operand #{position} does not dominate this use")
-                    if child.regions:
-                        yield from visit(child)
-                    visible.update(child.results)
-                visible.difference_update(borrowed, _defined_in(block))
+            dominated = {} if unordered else _dominator_tree(region)
+            # Down the tree, a block's values stay visible until all the blocks that it dominates are done.
+            pending = [(block, False) for block in list(dominated)[:1]]
+            while pending:
+                block, is_done = pending.pop()
+                if is_done:
+                    visible.difference_update(_defined_in(block))
+                else:
+                    check(block)
+                    pending += [(block, True), *((child, False) for child in dominated[block])]
+            # An unreachable block may use anything, since it never runs.
+            if others := [block for block in region.blocks if block not in dominated]:
+                everything = [value for block in region.blocks for value in _defined_in(block)]
+                visible.update(everything)
+                for block in others:
+                    check(block)
+                visible.difference_update(everything)
 
-    return visit(root)
+    visit(root)
+    return sorted(errors, key=lambda error: error.location.offset)
 
 
 def _defined_in(block: Block) -> list[Value]:
     return [*block.arguments, *(result for op in block for result in op.results)]
 
 
-def _dominators(region: Region) -> dict[Block, set[Block]]:
-    """For each reachable block, the other blocks that every path to it goes through."""
-    dominators: dict[Block, set[Block]] = {block: set() for block in region.blocks[:1]}
-    changed = list(dominators)
-    while changed:
-        block = changed.pop()
-        for successor in block.last.successors if block.last else ():
-            through = dominators[block] | {block}
-            narrowed = dominators.get(successor, through) & through - {successor}
-            if narrowed != dominators.get(successor):
-                dominators[successor] = narrowed
-                changed.append(successor)
-    return dominators
+def _dominator_tree(region: Region) -> dict[Block, list[Block]]:
+    """For each reachable block, from the entry on, the blocks whose nearest dominator it is."""
+    if len(region.blocks) < 2:
+        return {block: [] for block in region.blocks}
+    finished: list[Block] = []
+    sources: dict[Block, list[Block]] = {region.entry: []}
+    path = [(region.entry, iter(region.entry.last.successors if region.entry.last else ()))]
+    while path:
+        block, successor = path[-1][0], next(path[-1][1], None)
+        if not successor:
+            finished.append(path.pop()[0])
+            continue
+        if successor not in sources:
+            path.append((successor, iter(successor.last.successors if successor.last else ())))
+        sources.setdefault(successor, []).append(block)
+
+    rank = {block: place for place, block in enumerate(finished)}  # a dominator finishes after all that it dominates
+    nearest = {region.entry: region.entry}
+
+    def common(a: Block, b: Block) -> Block:
+        while a is not b:
+            a, b = (nearest[a], b) if rank[a] < rank[b] else (a, nearest[b])
+        return a
+
+    before = None
+    while before != nearest:
+        before = dict(nearest)
+        for block in reversed(finished[:-1]):
+            nearest[block] = reduce(common, (source for source in sources[block] if source in nearest))
+    tree: dict[Block, list[Block]] = {block: [] for block in nearest}
+    for block in finished[:-1]:
+        tree[nearest[block]].append(block)
+    return tree

@@ -98,6 +98,8 @@ def diagnostic_for(step: Step) -> Diagnostic | None:
         return Diagnostic(
             "remark", step.location, f"{step.op} is left alone: {detail_of(step.stopped_by)}. {step.departure}"
         )
+    if step.stopped_by and step.stopped_by.name == "within-limits":
+        return Diagnostic("remark", step.location, f"{step.op} is left alone: {step.stopped_by.detail}")
     return None
 
 

@@ -34,7 +34,7 @@ class Verifier:
 
     def errors(self, root: Op, steps: list[Step]) -> list[Diagnostic]:
         """The first error, or that of each function, since they do not depend on each other."""
-        return list(self._errors(root, steps)) or list(dominance_errors(root))[:1]
+        return list(self._errors(root, steps)) or dominance_errors(root)[:1]
 
     def _errors(self, op: Op, steps: list[Step]) -> Iterator[Diagnostic]:
         if error := self.op_error(op, steps):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from irlab.ir import limits
 from irlab.ir.attributes import (
     UNIT,
     ArrayAttr,
@@ -178,6 +179,13 @@ class AttributeParser(TypeParser):
             return OpaqueAttr(kind, body, type)
         if kind == "dense" and (data := read_long_list(body, type)):
             return DenseElements(type, data)
+        if kind == "dense" and (count := body.count(",") + 1) > 1:
+            assert isinstance(type.element_type, ScalarType)
+            if count > limits.LIST_ITEMS or count * storage_bytes(type.element_type) > limits.FILE_BYTES:
+                limit = f"{limits.LIST_ITEMS:,} items, or {limits.FILE_BYTES // 2**20} MiB"
+                self.fail(
+                    f"this list is over irlab's limit of {limit}, unless it is plain numbers that fit {type}", start
+                )
         end = self.last_end
         self.move_to(start + 1)
         attribute = DenseResource(type, self.name(), self.blobs) if kind == "dense_resource" else self._dense(type)
@@ -222,15 +230,16 @@ class AttributeParser(TypeParser):
             if data in (b"\x00", b"\xff"):
                 return DenseElements.from_bits(type, [data[0] & 1])
             if len(data) == (count + 7) // 8:
-                return DenseElements(type, bytes(data[i // 8] >> i % 8 & 1 for i in range(count)))
+                bits = f"{int.from_bytes(data, 'little'):0{count}b}"[::-1][:count]
+                return DenseElements(type, bits.encode().translate(bytes.maketrans(b"01", b"\0\1")))
         elif len(data) in (size, size * count):
-            dense = DenseElements(type, data)
-            spare_bits = element_type.width % 8
-            return (
-                DenseElements.from_bits(type, (b % 2**element_type.width for b in dense.stored_bits()))
-                if spare_bits
-                else dense
-            )
+            if used_bits := element_type.width % 8:  # the rest of each element's last byte means nothing
+                cleared = bytearray(data)
+                cleared[size - 1 :: size] = data[size - 1 :: size].translate(
+                    bytes(b % 2**used_bits for b in range(256))
+                )
+                data = bytes(cleared)
+            return DenseElements(type, data)
         self.fail(f"elements hex data size is invalid for provided type: '{type}'", start)
 
     def hex_bytes(self) -> bytes:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
+from irlab.ir import limits
 from irlab.ir.collector import collector_paused
 from irlab.ir.definitions import DEFINITIONS, SEGMENTS, did_you_mean
 from irlab.ir.ops import Block, Module, Op, Region, Value
@@ -18,6 +20,8 @@ _VALUE = re.compile(rf"%({_NAME}(?:#[0-9]{{1,9}})?)", re.ASCII)
 _RESULTS = re.compile(rf"%({_NAME})(?:\s*:\s*([0-9]{{1,6}}))?", re.ASCII)
 _BLOCK = re.compile(rf"\^({_NAME})", re.ASCII)
 _ALIAS = re.compile(r"([#!][\w$-]+)\s*=", re.ASCII)
+_OP_LINE = re.compile(r'\n *+(?:%[\w.$-]+ = |"[\w.]+"\()')
+_TOO_MANY_OPS = f"the file is over irlab's limit of {limits.OPS:,} ops"
 
 Argument = tuple[Use, Type]
 
@@ -34,12 +38,16 @@ class _Scope:
 class Parser(AttributeParser):
     def __init__(self, source: Source, start: int = 0, end: int | None = None) -> None:
         super().__init__(source, start, end)
+        self._op_count = 0
         self._scopes = [_Scope()]
         self._early_uses: dict[str, tuple[Value, int]] = {}  # stand-ins for values that are defined further on
 
     @collector_paused()
     def module(self) -> Module:
         start, block = self.position, Block()
+        # Most ops start a line, and counting those tells in a moment what reading them would take many seconds to.
+        for line in islice(_OP_LINE.finditer(self.text, start, self.end), limits.OPS, None):
+            self.fail(_TOO_MANY_OPS, line.end() - 1)
         resources: dict[str, Any] = {}
         while not self.at_end:
             if self.at("{-#"):
@@ -68,7 +76,9 @@ class Parser(AttributeParser):
         return Module(root, resources)
 
     def _op(self, block: Block) -> None:
-        start = self.position
+        start, self._op_count = self.position, self._op_count + 1
+        if self._op_count > limits.OPS:
+            self.fail(_TOO_MANY_OPS)
         named = []
         if self.at("%"):
             named = self.separated(lambda: self.require(_RESULTS, "valid ssa identifier"))

@@ -15,6 +15,7 @@ _GAP = re.compile(r"(?:[\s\ufeff\u200b]+|//[^\n]*)*+")
 _STRING = re.compile(r'"((?:[^"\\\n]++|\\.)*+)"')
 _ESCAPE = re.compile(rb"\\([0-9a-fA-F]{2}|.)")
 _ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
+_HEX = re.compile("0x[0-9a-fA-F]*+")
 _INTEGER = re.compile(r"-?(?:0x[0-9a-fA-F]+|[0-9]+)")
 _BRACKET = re.compile(rf"{_STRING.pattern}|->|>=|[<>()\[\]{{}}]")
 _CLOSER = {"<": ">", "(": ")", "[": "]", "{": "}"}
@@ -112,9 +113,11 @@ class Scanner:
         return int(literal, 16 if "x" in literal else 10)
 
     def string(self) -> str:
-        if self.at('"') and not _STRING.match(self.text, self.position, self.end):
-            self.fail("expected '\"' in string literal: it does not end on this line")
-        found = self.require(_STRING, "a string")
+        found = self.match(_STRING) or self.fail(
+            "expected '\"' in string literal: it does not end on this line" if self.at('"') else "expected a string"
+        )
+        if found.end() - found.start() > limits.STRING_CHARACTERS and not _HEX.fullmatch(self.text, *found.span(1)):
+            self.fail(f"this string is over irlab's limit of {limits.STRING_CHARACTERS:,} characters", found.start())
         if "\\" not in found[1]:
             return found[1]
 
@@ -137,6 +140,8 @@ class Scanner:
         items = [item()]
         while self.accept(","):
             items.append(item())
+            if len(items) > limits.LIST_ITEMS:
+                self.fail(f"this list is over irlab's limit of {limits.LIST_ITEMS:,} items")
         return items
 
     def listed(self, opener: str, item: Callable[[], T], closer: str) -> list[T]:
@@ -156,6 +161,10 @@ class Scanner:
             if token[0] in _CLOSER:
                 if not (token[0] == "<" and len(waiting) > 1 and self.text.startswith("<=", token.start())):
                     waiting.append(_CLOSER[token[0]])
+                if len(waiting) > limits.BRACKETS:
+                    self.fail(
+                        f"this is nested deeper than irlab's limit of {limits.BRACKETS:,} brackets", token.start()
+                    )
             elif token[0] == waiting[-1] or (token[0] == ">=" and waiting[-1] == ">"):
                 waiting.pop()
                 if not waiting:
