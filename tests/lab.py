@@ -75,7 +75,7 @@ def close(page):
 
 
 @contextlib.contextmanager
-def running_lab(home, chromium):
+def running_lab(home, chromium, python=sys.executable):
     from playwright.sync_api import sync_playwright
 
     settings = home / "config/lab/user-settings/@jupyterlab/notebook-extension/tracker.jupyterlab-settings"
@@ -85,10 +85,14 @@ def running_lab(home, chromium):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "irlab", "lab", home / "my lessons", "--no-browser", f"--port={port}"]
+    command = [python, "-m", "irlab", "lab", home / "my lessons", "--no-browser", f"--port={port}"]
     with (home / "log").open("w") as log:
         process = subprocess.Popen(
-            [*command, "--LabApp.expose_app_in_browser=True"], env=os.environ | private, stdout=log, stderr=log
+            [*command, "--LabApp.expose_app_in_browser=True"],
+            cwd=home,
+            env=os.environ | private,
+            stdout=log,
+            stderr=log,
         )
     try:
         deadline = time.monotonic() + 90

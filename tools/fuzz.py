@@ -13,7 +13,7 @@ import atheris
 
 with atheris.instrument_imports(include=["irlab"]):
     import irlab
-    from irlab.banks import AccessError, ExpressionError, tile_access
+    from irlab.banks import AccessError, tile_access
     from irlab.passes import run
 
 DATA = Path(__file__).parents[1] / "tests/data"
@@ -49,7 +49,7 @@ def try_ir(text):
 
 
 def try_index(text):
-    with contextlib.suppress(ExpressionError, AccessError):
+    with contextlib.suppress(AccessError):
         assert 0 <= tile_access(irlab.Layout(32, 32), text).wavefronts <= 32
 
 

@@ -76,5 +76,5 @@ def test_a_bad_expression_gets_a_located_message(text, message):
 
 @given(st.lists(st.sampled_from([*"[]()?:,;+-*/%~!<>=&|^ 09²é", "lane", "if", "<<", "0x", "99999999999"]), max_size=12))
 def test_any_text_gives_an_access_or_a_message(pieces):
-    with contextlib.suppress(ExpressionError, AccessError):
+    with contextlib.suppress(AccessError):
         assert 0 <= tile_access(TILE, "".join(pieces)).wavefronts <= 32

@@ -61,12 +61,13 @@ def test_ops_need_no_function_around_them(irlab_cli):
         (b"ML\xefR\x0dMLIR22\x00", "bytecode"),
         (KERNEL.replace("%c1 = ", "%one = "), "undeclared SSA value name '%c1'"),
         (KERNEL[:600], "cut off"),
+        (KERNEL.replace("scf.for", "\x1b[1mscf.for\x1b[0m"), "colour codes"),
     ],
-    ids=["added", "removed", "fence", "utf-16", "utf-16-le", "bytecode", "undefined", "cut"],
+    ids=["added", "removed", "fence", "utf-16", "utf-16-le", "bytecode", "undefined", "cut", "colour"],
 )
 def test_a_damaged_paste_gets_its_cause(irlab_cli, command, data, cause):
     done = irlab_cli(*command, stdin=data)
-    assert done.returncode == 1 and cause in done.stderr
+    assert done.returncode == 1 and cause in done.stderr and "\x1b" not in done.stderr
 
 
 def test_printing_then_parsing_changes_nothing():

@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NoReturn
 
+from irlab.banks.architectures import AccessError
+
 LONGEST = 1000
 DEEPEST = 40
 
@@ -17,7 +19,7 @@ Term = Callable[[Names], int]
 _TOKEN = re.compile(r"(0[xX][0-9a-fA-F]+|[0-9]+)[uUlL]{0,3}|[A-Za-z_][A-Za-z_0-9.]*|<<|>>|//|&&|\|\||[<>=!]=|\S")
 
 
-class ExpressionError(ValueError):
+class ExpressionError(AccessError):
     """What is wrong, and a caret under the place."""
 
     def __init__(self, text: str, position: int, problem: str) -> None:

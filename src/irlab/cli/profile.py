@@ -44,6 +44,8 @@ def run(options: argparse.Namespace) -> int:
         return 1
     except (SettingsError, NoFigures) as error:
         raise CommandError(error) from error
+    if options.json and not result.accesses:
+        print(result.total, file=sys.stderr)
     for diagnostic in result.diagnostics:
         print(diagnostic, file=sys.stderr)
     print(json.dumps({"accesses": [each.as_json() for each in result.accesses]}) if options.json else result.table())

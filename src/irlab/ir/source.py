@@ -47,6 +47,7 @@ class Location:
         """The source line, or the near part of a very long one, with a caret underneath."""
         before = min(self.column - 1, EXCERPT_WIDTH)
         line = self.source.text[self.offset - before : self.offset + EXCERPT_WIDTH].partition("\n")[0]
+        line = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", line)  # which a terminal would obey
         return "{}\n{}^".format(line, re.sub(r"[^\t]", " ", line[:before]))
 
 

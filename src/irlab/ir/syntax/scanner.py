@@ -59,6 +59,8 @@ class Scanner:
             return '; this is a curly quote: MLIR needs a straight one (")'
         if self.text.startswith(("...", "…"), position):
             return "; the dots stand for text that was left out"
+        if "\x1b[" in self.text[line_start : position + 80]:
+            return "; the line has a terminal's colour codes: write the file again without colour"
         if "\0" in self.text[position : position + 8]:
             return "; the text has NUL characters, as UTF-16 does: save it as UTF-8"
         return ""

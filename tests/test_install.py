@@ -1,0 +1,49 @@
+"""irlab as a student gets it: in a clean environment, far from the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import needs
+import pytest
+from lab import run_all, running_lab
+
+PACKAGED = ["src", "widgets", "notebooks", "pyproject.toml", "README.md", "LICENSE"]
+ASSETS = """
+from irlab import assets, gpu
+assert "site-packages" in assets.LESSONS.parts and gpu.bundled_recordings() and gpu.transpose.COPY_KERNEL.source
+"""
+
+
+def run(*command, cwd):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def as_wheel(folder, uv):
+    run(uv, "build", "--out-dir", folder, needs.ROOT, cwd=folder)
+    return next(folder.glob("*.whl"))
+
+
+def as_git_url(folder, uv):
+    for name in PACKAGED:
+        (shutil.copytree if (needs.ROOT / name).is_dir() else shutil.copy)(needs.ROOT / name, folder / name)
+    for step in "init", "add .", "-c user.name=irlab -c user.email=irlab@localhost commit -m irlab":
+        run("git", *step.split(), cwd=folder)
+    return f"git+{folder.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [as_wheel, as_git_url])
+def test_an_installed_irlab_releases_runs_and_opens_its_lessons(source, tmp_path, tmp_path_factory):
+    uv, tools = os.environ.get("UV") or shutil.which("uv") or needs.missing("uv"), tmp_path / "venv/bin"
+    run(uv, "venv", "--python", sys.executable, "venv", cwd=tmp_path)
+    run(uv, "pip", "install", "--python", tools / "python", source(tmp_path_factory.mktemp("source"), uv), cwd=tmp_path)
+
+    run(tools / "python", "-c", ASSETS, cwd=tmp_path)
+    assert "Wrote 14 files" in run(tools / "irlab", "release", "class", cwd=tmp_path)
+    run(tools / "jupyter", "execute", "--inplace", "class/12_profile_and_solve.ipynb", cwd=tmp_path)
+    assert "0 of 4 solved" in (tmp_path / "class/12_profile_and_solve.ipynb").read_text(encoding="utf-8")
+    with running_lab(tmp_path, needs.program("chromium", "chromium"), tools / "python") as lab:
+        assert "32 wavefronts" in run_all(lab.open()).locator(".cost").first.inner_text()
