@@ -112,7 +112,8 @@ def _wrapped(part: Part) -> str:
 def _height(line: list[Part]) -> float:
     part = line[0]
     if part["kind"] == "grid":
-        return 0.85 + len(part["rows"]) * min(LARGEST_CELL, (WIDTH / len(line) - 0.7) / len(part["columns"]))
+        room = WIDTH / len(line) - 0.5
+        return 0.95 + max(len(each["rows"]) * min(LARGEST_CELL, room / len(each["columns"])) for each in line)
     return 0.12 + 0.17 * len(_wrapped(part).splitlines()) if "text" in part else 2.2
 
 
