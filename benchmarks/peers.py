@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import tensor_layouts
-from programs import tosa_program
+from programs import constant_program, tosa_program
 from tensor_layouts.analysis import per_group_bank_conflicts
 from timing import in_turns, seconds
 
@@ -33,7 +33,7 @@ print(f"ldmatrix reads of 128 x 64: {ours * 1e3:.2f} ms; tensor-layouts {theirs 
 with tempfile.TemporaryDirectory() as folder:
     for name, text, runs in (
         ("10,000 mixed ops", tosa_program(10_000), 3),
-        ("10,000 adds and subs", tosa_program(10_000, kinds=["add", "sub"]), 3),
+        ("10,000 ops that all fold", constant_program(10_000), 3),
         ("10 ops", tosa_program(10), 15),
     ):
         file = Path(folder, "program.mlir")

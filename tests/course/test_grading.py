@@ -87,6 +87,11 @@ CLASS = {
         full_but("bank-of", "count-wavefronts"),
         r"called exit\(\).*ended the Python process",
     ),
+    "appended": (
+        solved(lambda notebook, at: notebook["cells"].append({"cell_type": "code", "source": "import os\nos.abort()"})),
+        full_but(),
+        "of your notebook ended the Python process",
+    ),
     "syntax": (with_cells(answer_bank_of="def bank(address:\n    return 1"), full_but("bank-of"), "SyntaxError"),
     "duplicated": (solved(duplicated), full_but(), "bank-of is duplicated"),
     "deleted": (

@@ -1,152 +1,31 @@
 """What a learner calls: check, hint, solution and progress."""
 
-import contextlib
 import html
-import re
 import sys
 from collections import Counter
-from dataclasses import dataclass
-from random import Random
 from typing import Any
 
-from irlab.course.exercise import EXERCISES, Exercise, Mistake, Unanswered, find
-from irlab.course.judges import Crashed, describe_crash
+from irlab.course.exercise import EXERCISES, Exercise, find
+from irlab.course.verdicts import (
+    LOOK_UP,
+    SOLVED,
+    STATES,
+    WRONG,
+    Message,
+    Verdict,
+    as_markup,
+    box,
+    exercises_of,
+    judge,
+    points_for,
+    tally,
+)
 
-SOLVED, WRONG, UNANSWERED, UNDEFINED = "solved", "wrong", "unanswered", "undefined"
-LOOK_UP: Any = object()
-
-_states: dict[str, str] = {}  # of the exercises checked in this kernel
 _hints_given: Counter[str] = Counter()
 
 
 class NotSolved(AssertionError):
     """Raised by `check(..., strict=True)`."""
-
-
-def _markup(text: str) -> str:
-    """Text stays text. Only `backticks` become code."""
-    return re.sub("`([^`]+)`", r"<code>\1</code>", html.escape(text))
-
-
-def _folded(label: str, body: str) -> str:
-    return f'<details><summary style="cursor: pointer">{label}</summary>{body}</details>'
-
-
-def _box(body: str, colour: str = "#888") -> str:
-    return f'<div style="border-left: 4px solid {colour}; padding: 4px 10px; line-height: 1.5">{body}</div>'
-
-
-@dataclass(frozen=True, repr=False)
-class Message:
-    text: str
-    markup: str
-
-    def __repr__(self) -> str:
-        return self.text
-
-    def _repr_html_(self) -> str:
-        return self.markup
-
-
-@dataclass(frozen=True, repr=False)
-class Verdict:
-    exercise: Exercise
-    state: str
-    mistake: Mistake | None = None
-    answer: Any = None
-
-    @property
-    def passed(self) -> bool:
-        return self.state == SOLVED
-
-    def __bool__(self) -> bool:
-        return self.passed
-
-    @property
-    def credit(self) -> float:
-        return 1.0 if self.passed else self.mistake.credit if self.mistake else 0.0
-
-    @property
-    def headline(self) -> str:
-        name = self.exercise.name
-        return {
-            SOLVED: "✓ Right.",
-            WRONG: "✗ Not yet. Here is the smallest case that goes wrong:"
-            if self.mistake and self.mistake.given
-            else "✗ Not yet.",
-            UNANSWERED: f"○ Your turn: replace the `...` of `{name}` above, and run both cells.",
-            UNDEFINED: f"○ There is no `{name}` yet. Run the cell above; if it shows an error, mend that first.",
-        }[self.state]
-
-    @property
-    def details(self) -> list[tuple[str, str]]:
-        found = self.mistake
-        rows = [("for", found.given), ("expected", found.expected), ("got", found.actual)] if found else []
-        return [(label, text) for label, text in rows if text]
-
-    def __repr__(self) -> str:
-        return "\n".join(
-            [f"{self.exercise.id}: {self.headline}", *(f"  {label:<9}{text}" for label, text in self.details)]
-        )
-
-    def _repr_html_(self) -> str:
-        left = 'style="text-align: left; vertical-align: top"'
-        cells = {label: f"<pre>{html.escape(text)}</pre>" for label, text in self.details}
-        if self.mistake and self.mistake.gives_it_away:
-            cells["expected"] = _folded("Show it", cells["expected"])
-        rows = (f"<tr><th {left}>{label}</th><td {left}>{cell}</td></tr>" for label, cell in cells.items())
-        table = f'<table style="margin-left: 0">{"".join(rows)}</table>' if self.details else ""
-        solved, total = _tally(self.exercise.lesson)
-        if self.passed:
-            return _box(
-                f"<b>{self.headline}</b> {solved} of {total} in this lesson. {_markup(self.exercise.explanation)}",
-                "#2da44e",
-            )
-        help = _markup(f'Still stuck? Run `solution("{self.exercise.id}")` in a new cell.')
-        for number, text in reversed(list(enumerate(self.exercise.hints, 1))):  # each opens the way to the next
-            help = _folded(f"Hint {number}", f"<div>{_markup(text)}</div>{help}")
-        return _box(f"<b>{_markup(self.headline)}</b>{table}{help}", "#e16f24" if self.mistake else "#888")
-
-    def picture(self) -> Any:
-        """The learner's own answer, drawn; None if the exercise has no picture, or the answer cannot be drawn."""
-        if self.exercise.draw and self.state in (SOLVED, WRONG):
-            with contextlib.suppress(Exception, SystemExit):  # the check has already said what is wrong with it
-                return self.exercise.draw(self.answer, self.mistake)
-        return None
-
-    def _ipython_display_(self) -> None:
-        from IPython.display import display
-
-        display(*filter(None, [Message(repr(self), self._repr_html_()), self.picture()]))  # type: ignore[no-untyped-call]
-
-
-def _is_blank(answer: Any) -> bool:
-    """`...`, or a function with nothing else in it."""
-
-    def blank() -> None:
-        """With a docstring, as the lessons' have."""
-        ...  # noqa: PIE790
-
-    function = getattr(answer, "function", answer)  # a rule's
-    code = getattr(function, "__code__", None)
-    is_empty = code and code.co_code == blank.__code__.co_code and set(code.co_consts) <= {None, function.__doc__}
-    return answer is ... or bool(is_empty)
-
-
-def judge(exercise: Exercise, answer: Any, seed: object = 0) -> Verdict:
-    if answer is LOOK_UP:
-        return Verdict(exercise, UNDEFINED)
-    try:
-        if _is_blank(answer):
-            raise Unanswered
-        mistake = exercise.judge(answer, Random(f"{exercise.id} {seed}"))
-    except Unanswered:
-        return Verdict(exercise, UNANSWERED)
-    except Crashed as crash:
-        mistake = crash.args[0]
-    except (Exception, SystemExit) as error:  # the answer is not even the kind of thing that the judge can look at
-        mistake = Mistake("", "an answer of the form that the exercise asks for", describe_crash(error))
-    return Verdict(exercise, WRONG if mistake else SOLVED, mistake, answer)
 
 
 def _answer_to(exercise: Exercise, given: Any) -> Any:
@@ -158,17 +37,10 @@ def check(id: str, answer: Any = LOOK_UP, *, seed: object = 0, strict: bool = Fa
     """Try an answer. A wrong one raises nothing, unless `strict`. Another `seed` tries other inputs."""
     exercise = find(id)
     verdict = judge(exercise, _answer_to(exercise, answer), seed)
-    _states[id] = verdict.state
+    STATES[id] = verdict.state
     if strict and not verdict.passed:
         raise NotSolved(repr(verdict))
     return verdict
-
-
-def points_for(exercise: Exercise, answer: Any, seed: object) -> tuple[float, Verdict]:
-    """Half for the inputs that the learner has seen, and half for those of `seed`. Only the first verdict is told."""
-    seen = judge(exercise, answer)
-    unseen = judge(exercise, answer, seed).credit if seen.passed else seen.credit
-    return round(exercise.points * (seen.credit + unseen) / 2, 4), seen
 
 
 def score(id: str, seed: object, answer: Any = LOOK_UP) -> float:
@@ -183,7 +55,7 @@ def hint(id: str) -> Message:
     _hints_given[id] += 1
     lines = [f"Hint {number} of {len(hints)}: {text}" for number, text in enumerate(hints[: _hints_given[id]], 1)]
     lines += [f'That is all. `solution("{id}")` shows and explains an answer.'] * (_hints_given[id] >= len(hints))
-    return Message("\n".join(lines), _box("<br>".join(map(_markup, lines))))
+    return Message("\n".join(lines), box("<br>".join(map(as_markup, lines))))
 
 
 def solution(id: str) -> Message:
@@ -192,24 +64,16 @@ def solution(id: str) -> Message:
 
     explanation, code = find(id).explanation, solution_of(id)
     listing = f"<pre>{html.escape(code)}</pre>" if code else ""
-    return Message(f"{code}\n\n{explanation}".strip(), _box(listing + _markup(explanation)))
-
-
-def _of_lesson(lesson: str) -> list[Exercise]:
-    return [exercise for exercise in EXERCISES.values() if exercise.lesson == lesson]
-
-
-def _tally(lesson: str) -> tuple[int, int]:
-    return sum(_states.get(each.id) == SOLVED for each in _of_lesson(lesson)), len(_of_lesson(lesson))
+    return Message(f"{code}\n\n{explanation}".strip(), box(listing + as_markup(explanation)))
 
 
 def progress(lesson: str | None = None) -> Message:
     """How each exercise came out when it was last checked. By default, those of the lessons that have been checked."""
-    lessons = [lesson] if lesson else dict.fromkeys(EXERCISES[id].lesson for id in _states)
+    lessons = [lesson] if lesson else dict.fromkeys(EXERCISES[id].lesson for id in STATES)
     marks = {SOLVED: "✓ solved", WRONG: "✗ not yet"}
     lines = []
     for each in lessons:
-        lines.append("Lesson {}: {} of {} solved".format(each, *_tally(each)))
-        lines += [f"  {marks.get(_states.get(one.id, ''), '○ to do'):<11}{one.id}" for one in _of_lesson(each)]
+        lines.append("Lesson {}: {} of {} solved".format(each, *tally(each)))
+        lines += [f"  {marks.get(STATES.get(one.id, ''), '○ to do'):<11}{one.id}" for one in exercises_of(each)]
     text = "\n".join(lines) or "No exercise has been checked yet."
-    return Message(text, _box(f"<pre>{html.escape(text)}</pre>"))
+    return Message(text, box(f"<pre>{html.escape(text)}</pre>"))

@@ -144,14 +144,14 @@ def grade(steps: list[Step], lesson: Lesson, terms: Terms, stop: Event) -> Marks
     """The student's code runs in a temporary folder, with the lesson's own modules beside it."""
     preparing = f"import irlab.course.marking\nirlab.course.marking.prepare(get_ipython(), {terms.memory_mib * 2**20})"
     marks, left = Marks(), [Step("setting up", preparing, is_own=False), *steps]
-    while unmarked := [at for at, step in enumerate(left) if step.exercise and step.exercise not in marks.points]:
-        left = [step for step in left[: unmarked[-1] + 1] if step.exercise not in marks.points]
+    while any(step.is_own for step in left):
         notebook = v4.new_notebook(cells=[_cell(step, terms) for step in left])  # type: ignore[no-untyped-call]
         with tempfile.TemporaryDirectory(prefix="irlab-", ignore_cleanup_errors=True) as folder:
             for module in companions([lesson]):
                 shutil.copy(module, folder)
             try:
                 _Run(left, marks, terms, stop).preprocess(notebook, {"metadata": {"path": folder}})
+                break
             except _NeedsNewKernel as failure:
-                left = [step for step in left if step is not failure.args[0]]
+                left = [step for step in left if step is not failure.args[0] and step.exercise not in marks.points]
     return marks

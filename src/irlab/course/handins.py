@@ -135,7 +135,8 @@ def steps_for(hand_in: HandIn, lesson: Lesson) -> tuple[list[Step], list[str]]:
             own[place] += waiting
             waiting = []
 
-    steps, notes = [], []
+    steps: list[Step] = []
+    notes: list[str] = []
     for at, original in originals.items():
         task = answers.get(at) or checks.get(at)
         same = [number for number in own[at] if places[number] == at]
@@ -166,6 +167,11 @@ def steps_for(hand_in: HandIn, lesson: Lesson) -> tuple[list[Step], list[str]]:
             steps.append(Step(label, hand_in.cells[number].source))
         if task and at in checks:
             steps.append(Step(f"the answer to {task.exercise.id}", exercise=task.exercise.id))
+
+    # After the last exercise the lesson's own cells do not matter. The student's run, so that any trouble is told.
+    last = max((at for at, step in enumerate(steps) if step.exercise), default=0)
+    steps[last:] = [step for step in steps[last:] if step.is_own]
+    steps += [Step(f"code cell {number + 1} of your notebook", hand_in.cells[number].source) for number in waiting]
 
     first_seen = list(dict.fromkeys(place for place in places if place is not None))
     notes += ["The cells were reordered, and were run in the lesson's order."] * (first_seen != sorted(first_seen))

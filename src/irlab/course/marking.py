@@ -5,8 +5,8 @@ import os
 import sys
 from typing import Any
 
-from irlab.course.checking import LOOK_UP, points_for
 from irlab.course.exercise import find
+from irlab.course.verdicts import LOOK_UP, points_for
 
 FEEDBACK = "application/vnd.irlab.feedback+json"
 

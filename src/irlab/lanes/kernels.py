@@ -9,16 +9,15 @@ import numpy as np
 
 from irlab.dialects.gpu import AXES, WORKGROUP_COUNT
 from irlab.dialects.tosa.arrays import Array
-from irlab.ir import Diagnostic, IRError, MemRefType, Op, Value, limits
+from irlab.ir import Diagnostic, IRError, Op, Value, limits
 from irlab.ir.structure import find_symbol, symbol_name
 from irlab.lanes.control import run_region
-from irlab.lanes.machine import Machine, is_shared_access, plan
-from irlab.lanes.memory import View, new_view, storage_dtype
+from irlab.lanes.host import fresh, function_of, host_values, parameters_of, sizes_asked_for, stated_sizes
+from irlab.lanes.machine import Machine, is_shared_access
+from irlab.lanes.memory import View, storage_dtype
 from irlab.lanes.settings import Settings, SettingsError, given_value
 from irlab.lanes.trace import Trace
 from irlab.lanes.values import Unknown, shape_of, the_same_number, uniform
-
-FUNCTIONS = ("func.func", "gpu.func")
 
 
 @dataclass
@@ -34,9 +33,9 @@ def run_kernels(root: Op, settings: Settings) -> Run:
     run = Run()
     kernels = list(_kernels(root, run))
     parameters = {
-        p.name for kernel, launch in kernels for op in (kernel, launch) if op for p in _parameters(_function_of(op))
+        p.name for kernel, launch in kernels for op in (kernel, launch) if op for p in parameters_of(function_of(op))
     }
-    parameters |= {size.name for size in _sizes_asked_for(root)}
+    parameters |= {size.name for size in sizes_asked_for(root)}
     for name in settings.arguments.keys() - parameters:
         known = ", ".join(f"%{each}" for each in sorted(parameters)) or "none"
         raise SettingsError(f"no kernel has an argument %{name:.60}; the arguments are: {known}")
@@ -84,75 +83,8 @@ def _kernels(root: Op, run: Run) -> Iterator[tuple[Op, Op | None]]:
             yield op, None
 
 
-def _function_of(op: Op) -> Op | None:
-    return next((each for each in (op, *op.ancestors()) if each.name in FUNCTIONS), None)
-
-
-def _sizes_asked_for(root: Op) -> list[Value]:
-    """These can be given as arguments can, by the name of the result."""
-    return [op.result for op in root.walk() if op.name in ("memref.dim", "gpu.grid_dim")]
-
-
-def _stated(op: Op, settings: Settings) -> dict[Value, Any]:
-    sizes = _sizes_asked_for([op, *op.ancestors()][-1]) if settings.arguments else []
-    return {size: given_value(size, settings.arguments[size.name]) for size in sizes if size.name in settings.arguments}
-
-
-def _parameters(function: Op | None) -> list[Value]:
-    return (
-        function.regions[0].entry.arguments[: len(function.properties["function_type"].value.inputs)]
-        if function
-        else []
-    )
-
-
-def _fresh(value: Value, copies: int = 1) -> Any:
-    """What is known of an argument that nobody gave: of a memref, its shape."""
-    try:
-        if isinstance(value.type, MemRefType):
-            return new_view(value, value.type, copies=copies)
-    except Unknown as unknown:
-        return unknown
-    return Unknown(f"the argument {value} (give it with --arg {value.name}=...)")
-
-
-def _host_values(launch: Op, settings: Settings) -> dict[Value, Any]:
-    """What the host has worked out before the launch. Only arithmetic and views are followed, and not memory."""
-    host, function = Machine((1, 1, 1), 1, {}, settings.max_steps), _function_of(launch)
-    host.given = _stated(launch, settings)
-    for parameter in _parameters(function):
-        given = settings.arguments.get(parameter.name)
-        host.values[parameter] = _fresh(parameter) if given is None else given_value(parameter, given)
-    for enclosing in reversed([launch, *launch.ancestors()][:-1]):
-        assert enclosing.block and enclosing.block.region
-        for block in enclosing.block.region.blocks:
-            for argument in block.arguments:
-                host.values.setdefault(argument, Unknown(f"{argument}, which the host sets"))
-            for op in block:
-                if op is enclosing:
-                    break
-                _follow_on_host(host, op)
-    return host.values
-
-
-def _follow_on_host(host: Machine, op: Op) -> None:
-    is_simple = op.has("pure") and not op.regions and not op.name.startswith(("gpu.", "nvvm."))
-    if is_simple and op.definition and not op.definition.reads and all(each in host.values for each in op.operands):
-        host.perform(*plan(op))
-        return
-    for inner in (each for each in op.walk() if not each.has("pure")):
-        for view in map(host.values.get, inner.operands):
-            if isinstance(view, View):
-                view.buffer.forget()
-    for result in op.results:
-        is_buffer = isinstance(result.type, MemRefType)
-        host.values[result] = (
-            _fresh(result) if is_buffer and op.name == "gpu.alloc" else Unknown.at(op, f"the host's {op.name}")
-        )
-
-
 def _run_kernel(kernel: Op, launch: Op | None, settings: Settings, run: Run) -> None:
-    host = _host_values(launch, settings) if launch else {}
+    host = host_values(launch, settings) if launch else {}
 
     def launched(prefix: str) -> list[Any]:
         if launch and launch.name != "func.call":
@@ -182,7 +114,7 @@ def _run_kernel(kernel: Op, launch: Op | None, settings: Settings, run: Run) -> 
         "grid_dim": launched("grid"),
         "shared_bytes": [host[value] for value in shared_bytes] or [None],
     }
-    machine.given = _stated(kernel, settings)
+    machine.given = stated_sizes(kernel, settings)
     for axis, index, size in zip(
         AXES, settings.block_index, map(the_same_number, machine.ids["grid_dim"]), strict=True
     ):
@@ -217,18 +149,18 @@ def _kernel_arguments(
         ids = [value for name in ("block_id", "thread_id", "grid_dim", "block_dim") for value in machine.ids[name]]
         first = ids + [Unknown("the cluster")] * 6 * bool(kernel.group("cluster_x"))
     else:
-        passed = dict(zip(_parameters(kernel), launch.group("arguments") if launch else (), strict=False))
+        passed = dict(zip(parameters_of(kernel), launch.group("arguments") if launch else (), strict=False))
 
         def value_of(parameter: Value) -> Any:
             if parameter.name in settings.arguments:
                 return given_value(parameter, settings.arguments[parameter.name])
             known = host.get(passed[parameter]) if parameter in passed else None
-            return _fresh(parameter) if known is None or isinstance(known, Unknown) else known
+            return fresh(parameter) if known is None or isinstance(known, Unknown) else known
 
-        first = list(map(value_of, _parameters(kernel)))
+        first = list(map(value_of, parameters_of(kernel)))
     shared = getattr(kernel.attributes.get(WORKGROUP_COUNT), "value", 0)
     buffers = enumerate(entry.arguments[len(first) :])
-    return first + [_fresh(buffer, copies=1 if number < shared else len(machine.thread)) for number, buffer in buffers]
+    return first + [fresh(buffer, copies=1 if number < shared else len(machine.thread)) for number, buffer in buffers]
 
 
 def _contents(view: View) -> Array:
@@ -242,5 +174,5 @@ def _contents(view: View) -> Array:
 
 
 def name_of(kernel: Op) -> str:
-    function = _function_of(kernel)
+    function = function_of(kernel)
     return f"@{symbol_name(function)}" if function else kernel.name

@@ -18,6 +18,7 @@ from irlab.lanes.footprints import WIDEST, Footprint
 from irlab.lanes.settings import named_arguments
 from irlab.lanes.values import Unknown, byte_size
 from irlab.passes.context import Context
+from irlab.passes.relayout import move_to
 from irlab.passes.shared_buffers import SharedBuffer, Use, is_attribution, shared_buffers
 from irlab.passes.swizzle import first_culprit
 from irlab.rules import Guard, Rule, RuleDefinition
@@ -176,7 +177,7 @@ def solve_shared_memory(root: Op, context: Context, block: str, arguments: str, 
                         "this vector is aligned in the block that was profiled; the layout assumes that it always is",
                     )
             try:
-                buffer.move_to(solution.layout)
+                move_to(buffer, solution.layout)
             except (IndexError, ValueError, Unknown) as error:  # a guard was off
                 step = as_crash(error).at(step)
         elif guard := step.stopped_by:
