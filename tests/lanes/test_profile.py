@@ -214,3 +214,51 @@ def test_a_second_launch_is_named_as_left_out():
         r" *gpu.launch_func.*\n", lambda launch: launch[0] * 2, (needs.DATA / "kernels/reversed_rows.mlir").read_text()
     )
     assert "this launch is not profiled" in irlab.profile(text).diagnostics[0].message
+
+
+ROW = f"%v = memref.load %tile[%i, %c0] : {TILE}"
+TABLE = "memref<32xindex, 3>"
+
+
+@pytest.mark.parametrize(
+    ("body", "last"),
+    [
+        (  # each thread's own buffer stays its own through a cast
+            "%own = memref.alloca() : memref<1xindex>\n memref.store %t, %own[%c0] : memref<1xindex>\n"
+            "%same = memref.reinterpret_cast %own to offset: [0], sizes: [1], strides: [1] : memref<1xindex> to memref<1xindex>\n"
+            f"%i = memref.load %same[%c0] : memref<1xindex>\n {ROW}",
+            (32, 1),
+        ),
+        (  # a store through a pointer that has lost its memory space
+            f"%table = memref.alloc() : {TABLE}\n memref.store %c0, %table[%t] : {TABLE}\n"
+            f"%any = memref.memory_space_cast %table : {TABLE} to memref<32xindex>\n"
+            "%part = memref.subview %any[%n] [32] [1] : memref<32xindex> to memref<32xindex, strided<[1], offset: ?>>\n"
+            "memref.store %t, %part[%t] : memref<32xindex, strided<[1], offset: ?>>\n"
+            f"%i = memref.load %table[%t] : {TABLE}\n {ROW}",
+            (None, None),
+        ),
+        (
+            "%from = arith.constant 0 : i8\n %to = arith.constant 200 : i8\n %by = arith.constant 130 : i8\n"
+            f"scf.for unsigned %j = %from to %to step %by : i8 {{ %p = arith.cmpi eq, %j, %by : i8\n scf.if %p {{ {COLUMN} }} }}",
+            (32, 1),
+        ),
+        ("%v = vector.transfer_read %open[%c0], %zero : memref<?xf32, 3>, vector<4xf32>", (None, None)),
+    ],
+)
+def test_nothing_is_lost_through_casts_narrow_counters_or_unknown_sizes(body, last):
+    assert costs(body, parameters="%n: index, %open: memref<?xf32, 3>")[-1] == last
+
+
+def test_recursion_of_unknown_depth_and_a_function_with_no_body_are_unknown():
+    functions = f"""func.func private @elsewhere({TILE})
+    func.func @again(%tile: {TILE}, %n: index) {{ %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %v = memref.load %tile[%c0, %c0] : {TILE}
+      %more = arith.cmpi ugt, %n, %c0 : index
+      scf.if %more {{ %less = arith.subi %n, %c1 : index
+        func.call @again(%tile, %less) : ({TILE}, index) -> () }}
+      return }}\n"""
+    calls = f"func.call @again(%tile, %n) : ({TILE}, index) -> ()\n func.call @elsewhere(%tile) : ({TILE}) -> ()"
+    for given, expected in ({}, [None, None]), ({"n": 5}, [6, None]):
+        found = irlab.profile(functions + kernel(calls, parameters="%n: index"), arguments=given)
+        assert [each.wavefronts for each in found.accesses] == expected

@@ -207,3 +207,11 @@ def test_padding_never_takes_a_kernel_past_48_kib(other_floats, is_padded):
       gpu.return }} }}"""
     solved = irlab.solve_shared_memory(text, block=32)
     assert solved.ok and (tile not in str(solved.module)) == is_padded
+
+
+def test_two_buffers_share_the_room_for_padding():
+    tile = "memref<181x33xf32, 3>"
+    loads = "".join(f"%v{name} = memref.load %{name}[%t, %i] : {tile}\n" for name in "ab")
+    text = f"""gpu.module @m {{ gpu.func @k() workgroup(%a: {tile}, %b: {tile}) kernel {{ %t = gpu.thread_id x
+      %i = affine.apply affine_map<(t) -> (31 - t)>(%t)\n {loads} gpu.return }} }}"""
+    assert len(irlab.solve_shared_memory(text, block=32).applied) == 1

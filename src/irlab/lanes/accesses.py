@@ -53,8 +53,10 @@ class Access:
         footprint = self.footprint
         view, indices = operands[self.spans[footprint.memref].start], operands[self.spans[footprint.indices]]
         indices = applied(machine, self.op, self.map, indices) if self.map else indices
-        is_shared = view.buffer.type.is_shared if isinstance(view, View) else self.is_shared
+        is_shared = view.buffer.type.is_shared if isinstance(view, View) else self.is_shared or machine.hides_shared
         unknown = indices if isinstance(indices, Unknown) else first_unknown([view, *indices, mask])
+        if not unknown and is_shared and any(view.sizes[dim] is None for dim in footprint.may_overrun):
+            unknown = Unknown(f"the size of {self.memref}, at which the transfer stops")
         if machine.doubt or unknown:
             if is_shared and not (trace := machine.trace(self.op)).unknown:
                 trace.unknown = (

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from irlab.dialects.tosa.arrays import Array
-from irlab.ir import IRError, MemRefType, Op, Region, limits
+from irlab.ir import IRError, Op, Region, limits
 from irlab.ir.source import Source
 from irlab.ir.structure import find_symbol
 from irlab.ir.syntax.affine_parser import parse_set
 from irlab.ir.syntax.scanner import Scanner
 from irlab.lanes.arithmetic import applied
-from irlab.lanes.machine import Action, Machine, meaning
+from irlab.lanes.machine import Action, Machine, is_shared, meaning, opaque
 from irlab.lanes.trace import Turn
-from irlab.lanes.values import Unknown, first_unknown, merged, uniform, unsigned
+from irlab.lanes.values import Unknown, first_unknown, merged, uniform, unsigned, wrap
 
 
 def run_region(machine: Machine, region: Region, arguments: Sequence[Any]) -> Any:
@@ -107,26 +107,25 @@ def counted_loop(machine: Machine, op: Op, bounds: Sequence[Any], carried: list[
     if unknown := first_unknown(bounds):
         return machine.run_in_doubt(op.regions, unknown)
     (lower, upper, step), body, outer, threads = bounds, op.regions[0].entry, machine.turns, machine.active
+    width = body.arguments[0].type.width
     if "unsignedCmp" in op.properties:
-        width = body.arguments[0].type.width
-        enters = unsigned(lower, width) < unsigned(upper, width)
-        distance = unsigned(upper - lower, width)
+        enters, stride = unsigned(lower, width) < unsigned(upper, width), unsigned(step, width)
     else:
-        enters, distance = lower < upper, (upper - lower).view(np.uint64)
+        enters, stride = lower < upper, np.maximum(step, 0).view(np.uint64)
     enters = enters & threads
-    if (stuck := enters & (step <= 0)).any():
+    if (stuck := enters & (stride == 0)).any():
         where = machine.whereabouts(int(stuck.argmax()))
         raise IRError(
             op.location, f"this loop would never reach its end, or the step limit: its step is not above 0 for {where}"
         )
-    trips = np.where(enters, (distance - 1) // np.maximum(step, 1).view(np.uint64) + 1, 0)
+    trips = np.where(enters, (unsigned(upper - lower, width) - 1) // np.maximum(stride, 1) + 1, 0)
     by_all, most, name = int(trips[threads].min()), int(trips.max()), f"%{body.arguments[0].name}"
     if most * sum(1 for _ in body) > machine.steps_left:  # say so now, rather than after all those steps
         machine.spend(machine.steps_left + 1, op)
 
     with machine.only(threads):
         for number in range(most):
-            counter = lower + number * step
+            counter = wrap(lower + number * step, width)
             machine.turns = (*outer, Turn(name, number, counter))
             if number < by_all:
                 carried = machine.run(body, [counter, *carried])
@@ -187,22 +186,27 @@ def scope(op: Op) -> Action:
     return lambda machine: run_region(machine, op.regions[0], [])
 
 
+def _is_writable_global(symbol: object) -> bool:
+    return isinstance(symbol, Op) and symbol.name == "memref.global" and "constant" not in symbol.properties
+
+
 @meaning("func.call", sees_unknown=True)
 def call(op: Op) -> Action:
     callee = find_symbol(op, op.properties["callee"].path)
 
     def action(machine: Machine, *arguments: Any) -> Any:
         if not callee or not callee.regions[0].blocks:
-            for value, view in zip(op.operands, arguments, strict=True):
-                if isinstance(value.type, MemRefType):
-                    machine.forget(value, view)
-            return Unknown.at(op, "the call of a function with no body")
-        if machine.doubt and callee in machine.calls:
+            for view in (view for symbol, view in machine.named.items() if _is_writable_global(symbol)):
+                view.buffer.forget()
+            if any(map(is_shared, op.operands)):
+                machine.trace(op).unknown = "it hands shared memory to a function that has no body here"
+            return opaque(op)(machine, *arguments)
+        if machine.doubt and (callee, True) in machine.calls:
             return machine.doubt
         if len(machine.calls) == limits.CALL_DEPTH:
             raise IRError(op.location, f"calls are nested deeper than irlab's limit of {limits.CALL_DEPTH}")
         caller_values, machine.values = machine.values, {}
-        machine.calls.append(callee)
+        machine.calls.append((callee, bool(machine.doubt)))
         try:
             return run_region(machine, callee.regions[0], arguments)
         finally:

@@ -43,10 +43,10 @@ def fresh(value: Value, copies: int = 1) -> Any:
     return Unknown(f"the argument {value} (give it with --arg {value.name}=...)")
 
 
-def host_values(launch: Op, settings: Settings) -> dict[Value, Any]:
+def host_values(launch: Op, settings: Settings, named: dict[object, View]) -> dict[Value, Any]:
     """What the host has worked out before the launch. Only arithmetic and views are followed, and not memory."""
     host, function = Machine((1, 1, 1), 1, {}, settings.max_steps), function_of(launch)
-    host.given = stated_sizes(launch, settings)
+    host.given, host.named = stated_sizes(launch, settings), named
     for parameter in parameters_of(function):
         given = settings.arguments.get(parameter.name)
         host.values[parameter] = fresh(parameter) if given is None else given_value(parameter, given)

@@ -13,7 +13,7 @@ from irlab.ir import Diagnostic, IRError, Op, Value, limits
 from irlab.ir.structure import find_symbol, symbol_name
 from irlab.lanes.control import run_region
 from irlab.lanes.host import fresh, function_of, host_values, parameters_of, sizes_asked_for, stated_sizes
-from irlab.lanes.machine import Machine, is_shared_access
+from irlab.lanes.machine import Machine, is_shared, is_shared_access
 from irlab.lanes.memory import View, storage_dtype
 from irlab.lanes.settings import Settings, SettingsError, given_value
 from irlab.lanes.trace import Trace
@@ -84,7 +84,8 @@ def _kernels(root: Op, run: Run) -> Iterator[tuple[Op, Op | None]]:
 
 
 def _run_kernel(kernel: Op, launch: Op | None, settings: Settings, run: Run) -> None:
-    host = host_values(launch, settings) if launch else {}
+    named: dict[object, View] = {}  # a global is one buffer, whether the host or the kernel names it
+    host = host_values(launch, settings, named) if launch else {}
 
     def launched(prefix: str) -> list[Any]:
         if launch and launch.name != "func.call":
@@ -114,7 +115,13 @@ def _run_kernel(kernel: Op, launch: Op | None, settings: Settings, run: Run) -> 
         "grid_dim": launched("grid"),
         "shared_bytes": [host[value] for value in shared_bytes] or [None],
     }
-    machine.given = stated_sizes(kernel, settings)
+    machine.given, machine.named = stated_sizes(kernel, settings), named
+    casts = (
+        op
+        for op in (*_reachable(kernel), *(value.op for value in host))
+        if op and op.name == "memref.memory_space_cast"
+    )
+    machine.hides_shared = any(is_shared(cast["source"]) for cast in casts)
     for axis, index, size in zip(
         AXES, settings.block_index, map(the_same_number, machine.ids["grid_dim"]), strict=True
     ):

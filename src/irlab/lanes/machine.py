@@ -61,7 +61,8 @@ class Machine:
         self.active: Array = self.thread < math.prod(block)
         self.doubt: Unknown | None = None  # set while it is not known whether the code runs at all
         self.turns: tuple[Turn, ...] = ()
-        self.calls: list[Op] = []
+        self.hides_shared = False  # a cast has taken the memory space out of some shared memref's type
+        self.calls: list[tuple[Op, bool]] = []  # each with whether it was made in doubt
         self.warnings: dict[Op, Diagnostic] = {}
         self.most_steps = self.steps_left = most_steps
         self.warps_left = limits.WARP_ACCESSES
@@ -133,7 +134,7 @@ class Machine:
     def forget(self, memref: Value, view: Any) -> None:
         """Something wrote to this memref, at a place that is not known."""
         for buffer in [view.buffer] if isinstance(view, View) else self.buffers.values():
-            if isinstance(view, View) or buffer.type.is_shared == is_shared(memref):
+            if isinstance(view, View) or self.hides_shared or buffer.type.is_shared == is_shared(memref):
                 buffer.forget()
 
     def trace(self, op: Op) -> Trace:

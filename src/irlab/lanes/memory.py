@@ -8,7 +8,7 @@ import numpy as np
 from irlab.dialects.tosa.arrays import DTYPES, Array
 from irlab.ir import DYNAMIC, MemRefType, Op, Type, Value
 from irlab.ir.types import WholeNumberType
-from irlab.lanes.values import Unknown, byte_size, has_numbers, scalar_of, uniform, wrap
+from irlab.lanes.values import Unknown, byte_size, has_numbers, scalar_of, wrap
 
 LARGEST_TRACKED = 2**26  # bytes; of a larger buffer nothing is ever known
 
@@ -61,6 +61,7 @@ class View:
     """Element [i, j] starts at byte `offset + i * strides[0] + j * strides[1]` of the buffer."""
 
     buffer: Buffer
+    base: Array  # where the memref's own offset counts from: a thread's copy, or a memref.view's shift
     offset: Array
     sizes: list[Any]  # each a number, an array with one for each thread, or None if unknown
     strides: list[int]
@@ -101,5 +102,6 @@ def new_view(origin: Value | Op, type: Any, sizes: list[int | None] | None = Non
         size = (offset * each + last + each) * (0 not in sizes)
     if max([size or 0, *strides]) * copies >= 2**62:
         raise Unknown(f"{type}, which is too large to address")
-    starts = uniform(offset * each) + (np.arange(copies) * size if size and copies > 1 else 0)
-    return View(Buffer(origin, type, size and size * copies), starts, list(sizes), strides, is_whole=True)
+    base = np.arange(copies if size else 1) * (size or 0)
+    buffer = Buffer(origin, type, size and size * copies)
+    return View(buffer, base, base + offset * each, list(sizes), strides, is_whole=True)

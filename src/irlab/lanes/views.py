@@ -101,7 +101,7 @@ def subview(op: Op) -> Action:
         )
         offset = view.offset + sum(index * stride for index, stride in zip(offsets, view.strides, strict=True))
         strides = [view.strides[dim] * _number(steps[dim], op) for dim in kept]
-        return View(view.buffer, offset, [sizes[dim] for dim in kept], strides)
+        return View(view.buffer, view.base, offset, [sizes[dim] for dim in kept], strides)
 
     return action
 
@@ -112,7 +112,8 @@ def reinterpret(op: Op) -> Action:
 
     def action(_: Machine, *operands: Any) -> View:
         (offset,), sizes, steps = (mixed(op, name, operands) for name in ("offsets", "sizes", "strides"))
-        return View(operands[0].buffer, uniform(0) + offset * each, sizes, [_number(step, op) * each for step in steps])
+        view, strides = operands[0], [_number(step, op) * each for step in steps]
+        return View(view.buffer, view.base, view.base + offset * each, sizes, strides)
 
     return action
 
@@ -120,8 +121,8 @@ def reinterpret(op: Op) -> Action:
 @meaning("memref.view")
 def typed_view(op: Op) -> Action:
     def action(_: Machine, view: View, shift: Array, *dynamic: Array) -> View:
-        sizes = _sizes(op, dynamic)
-        return View(view.buffer, view.offset + shift, sizes, packed_strides(sizes, element_bytes(op.type)))
+        sizes, start = _sizes(op, dynamic), view.offset + shift
+        return View(view.buffer, start, start, sizes, packed_strides(sizes, element_bytes(op.type)))
 
     return action
 

@@ -25,7 +25,7 @@ def move_to(buffer: SharedBuffer, layout: Layout) -> None:
         _rewrite(use, layout, buffer.type.shape)
     for subview in reversed(buffer.subviews):
         subview.erase()
-    padded = buffer.type.with_shape([*buffer.type.shape[:-1], layout.pitch])
+    padded = buffer.type = buffer.type.with_shape([*buffer.type.shape[:-1], layout.pitch])
     for name in buffer.names:
         name.type = padded
     if buffer.origin.name == "memref.global":
