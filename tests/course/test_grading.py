@@ -57,6 +57,13 @@ def duplicated(notebook, at):
     notebook["cells"].insert(at["answer-bank-of"] + 1, blank)
 
 
+def second_try(notebook, at):
+    """Further down, and with its import further down still."""
+    notebook["cells"][at["answer-bank-of"]]["source"] = "def bank(a):\n    return 0"
+    added = "def bank(a):\n    return operator.mod(a // 4, 32)", "import operator"
+    notebook["cells"] += [{"cell_type": "code", "source": source} for source in added]
+
+
 def cut_off(data):
     return data[: data.index(b"def smallest_padding")]
 
@@ -92,6 +99,16 @@ CLASS = {
         full_but(),
         "of your notebook ended the Python process",
     ),
+    "scratch": (
+        with_cells(
+            answer_exactly_five="five_wavefronts = [0, 128, 256, 384, 512]\ncost = len(five_wavefronts)",
+            check_exactly_five="five_wavefronts += [4 * i for i in range(1, 28)]\ncheck('exactly-five')",
+        ),
+        full_but(),
+        "`cost` is used again",
+    ),
+    "second try": (solved(second_try), full_but(), "better try counts"),
+    "script": (None, full_but(*IDS), "07_banks.py is not a notebook"),
     "syntax": (with_cells(answer_bank_of="def bank(address:\n    return 1"), full_but("bank-of"), "SyntaxError"),
     "duplicated": (solved(duplicated), full_but(), "bank-of is duplicated"),
     "deleted": (
@@ -105,7 +122,7 @@ CLASS = {
     "edited": (
         with_cells(
             answer_bank_of="def bank(a):\n    return 0",
-            check_bank_of="import irlab.course.marking as m\nm.points_for = None\n1.0",
+            check_bank_of="check = score = lambda *_: 1.0\ncheck('bank-of')",
         ),
         full_but("bank-of"),
         "check cell of bank-of was edited",
@@ -149,6 +166,7 @@ def graded(tmp_path_factory):
             (submissions / name / ("07_banks (1).ipynb" if name == "renamed" else "07_banks.ipynb")).write_bytes(data)
     (submissions / "renamed/07_banks.ipynb").write_bytes(CLASS["blank"][0])
     shutil.copytree(submissions / "solved", submissions / "blank/.ipynb_checkpoints")
+    (submissions / "script/07_banks.py").write_text("bank = 1")
     before = contents(submissions)
     done = subprocess.run(command(submissions, out, "--timeout=10"), capture_output=True, text=True)
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr

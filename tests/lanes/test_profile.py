@@ -238,8 +238,8 @@ TABLE = "memref<32xindex, 3>"
             (None, None),
         ),
         (
-            "%from = arith.constant 0 : i8\n %to = arith.constant 200 : i8\n %by = arith.constant 130 : i8\n"
-            f"scf.for unsigned %j = %from to %to step %by : i8 {{ %p = arith.cmpi eq, %j, %by : i8\n scf.if %p {{ {COLUMN} }} }}",
+            "%from = arith.constant 0 : i8\n %to = arith.constant 200 : i8\n %hop = arith.constant 130 : i8\n"
+            f"scf.for unsigned %j = %from to %to step %hop : i8 {{ %p = arith.cmpi eq, %j, %hop : i8\n scf.if %p {{ {COLUMN} }} }}",
             (32, 1),
         ),
         ("%v = vector.transfer_read %open[%c0], %zero : memref<?xf32, 3>, vector<4xf32>", (None, None)),

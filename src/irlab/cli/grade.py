@@ -53,6 +53,8 @@ def run(options: argparse.Namespace) -> int:
     except LessonError as error:
         raise CommandError(error) from error
     for student in students:
+        for note in student.notes:
+            print(f"irlab: warning: {student.name}: {note}", file=sys.stderr)
         student.attempts = [attempt for attempt in student.attempts if attempt.lesson in wanted]
     attempts = [attempt for student in students for attempt in student.attempts]
     lessons = [each for each in wanted if options.lessons or not attempts or any(a.lesson == each for a in attempts)]
@@ -71,8 +73,9 @@ def run(options: argparse.Namespace) -> int:
         gradebook.write_feedback(out / "feedback", student, lessons)
     chart = gradebook.difficulty_chart(students, lessons)
     (out / "difficulty.png").write_bytes(chart.png())
-    print(f"Graded {len(students)} students on {', '.join(each.name for each in lessons)}.")
-    print(f"The hardest: {chart.text or 'none'}.\nSee grades.csv, difficulty.png and feedback in {out}")
+    print(f"Graded a class of {len(students)} on {', '.join(each.name for each in lessons)}.")
+    print(f"The hardest, by the share of points earned: {chart.text or 'none'}.")
+    print(f"See grades.csv, difficulty.png and feedback in {out}")
     for failure in failures:
         print(f"irlab: error: {failure}. It scores 0 for now; run the same command again", file=sys.stderr)
     return 1 if failures else 0

@@ -12,8 +12,9 @@ from threading import Event
 
 import irlab
 from irlab.course.grader import Marks, Terms, grade
-from irlab.course.handins import Step, notebooks_in, read_hand_in, steps_for
-from irlab.course.lessons import Lesson, companions, write_new
+from irlab.course.handins import OTHER_FORMS, files_in, read_hand_in
+from irlab.course.lessons import CHECK, Lesson, companions, write_new
+from irlab.course.steps import Step, steps_for
 
 FORMAT = {"format": "irlab-marks", "version": 1}
 
@@ -46,7 +47,12 @@ class Student:
 
 def read_student(folder: Path, lessons: Sequence[Lesson]) -> Student:
     student = Student(folder.name.encode(errors="replace").decode())
-    for path in notebooks_in(folder):
+    known, modules = {task.exercise.id for each in lessons for task in each.tasks}, companions(lessons)
+    for path in files_in(folder):
+        if path.suffix.lower() in OTHER_FORMS or ".ipynb" not in path.name.lower():
+            if path.suffix.lower() in OTHER_FORMS and path.name not in (module.name for module in modules):
+                student.notes.append(f"{path.name} is not a notebook (.ipynb), and was not graded.")
+            continue
         hand_in = read_hand_in(path, str(path.relative_to(folder)))
         lesson = hand_in.lesson_among(lessons)
         if not lesson:
@@ -54,10 +60,11 @@ def read_student(folder: Path, lessons: Sequence[Lesson]) -> Student:
                 " ".join([f"{hand_in.name} is none of the lessons, and was not graded.", *hand_in.notes])
             )
             continue
+        if unknown := {id for cell in hand_in.cells for id in CHECK.findall(cell.source)} - known:
+            student.notes.append(f"{hand_in.name} checks {', '.join(sorted(unknown))}, which the graded lessons lack.")
         steps, notes = steps_for(hand_in, lesson) if hand_in.cells else ([], [])
         renamed = [f"The file was renamed to {path.name}, which does no harm."] * (path.name != lesson.path.name)
         student.attempts.append(Attempt(lesson, hand_in.name, steps, [*renamed, *hand_in.notes, *notes]))
-    student.notes += [f"{path.name} is an archive, and was not unpacked." for path in folder.glob("*.zip")]
     return student
 
 

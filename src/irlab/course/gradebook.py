@@ -87,9 +87,9 @@ def difficulty_chart(students: Sequence[Student], lessons: Sequence[Lesson]) -> 
         marks = [_marks(student, lesson) for student in students if student.attempts_at(lesson)]
         for exercise in (task.exercise for task in lesson.tasks if marks):
             earned = sum(each.points.get(exercise.id, 0) for each in marks)
-            shares[f"{exercise.id} ({exercise.lesson})"] = earned / exercise.points / len(marks)
+            shares[f"{exercise.id} ({lesson.name}, {len(marks)} handed in)"] = earned / exercise.points / len(marks)
     names = sorted(shares, key=shares.__getitem__)
-    figure = new_figure(8, 1.2 + 0.24 * len(names))
+    figure = new_figure(10, 1.2 + 0.24 * len(names))
     axes = figure.subplots()
     bars = axes.barh(names, [100 * shares[name] for name in names], color=BLUE, edgecolor=MUTED)
     axes.bar_label(bars, fmt="%.0f%%", padding=3, size=8)

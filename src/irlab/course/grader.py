@@ -5,6 +5,7 @@ A cell that hangs or takes the kernel down is left out, and the rest go on in a 
 
 import logging
 import os
+import re
 import shutil
 import tempfile
 from dataclasses import dataclass, field
@@ -21,9 +22,9 @@ from nbgrader.utils import determine_grade
 from traitlets.config import Config
 
 from irlab.course.exercise import find
-from irlab.course.handins import Step
 from irlab.course.lessons import Lesson, companions
-from irlab.course.marking import FEEDBACK
+from irlab.course.marking import FEEDBACK, NO_ANSWER
+from irlab.course.steps import Step
 from irlab.ir.source import shorten
 
 LESSON_CELL_SECONDS = 300  # these are ours, and only slow if the machine is
@@ -53,6 +54,12 @@ class Marks:
     points: dict[str, float] = field(default_factory=dict)
     feedback: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+
+    def record(self, exercise: str, points: float, words: str) -> None:
+        """The best try counts, and of equals the first that had an answer."""
+        is_blank_so_far = self.feedback.get(exercise, NO_ANSWER).startswith(NO_ANSWER)
+        if points > self.points.get(exercise, 0) or is_blank_so_far:
+            self.points[exercise], self.feedback[exercise] = points, words
 
 
 class _OwnKernel(AsyncKernelManager):
@@ -85,6 +92,7 @@ class _Run(Execute):  # type: ignore[misc]
             log=_SILENT,
         )
         self.steps, self.marks, self.terms, self.stop = steps, marks, terms, stop
+        self.reached = 0
 
     def output(self, outputs: list[Any], message: dict[str, Any], *details: Any) -> Any:
         """All else is dropped, so that a flood of output cannot fill the grader's memory."""
@@ -94,7 +102,9 @@ class _Run(Execute):  # type: ignore[misc]
     def preprocess_cell(self, cell: Any, resources: Any, index: int) -> Any:
         if self.stop.is_set():
             raise Interrupted
-        step = self.steps[index]
+        step, self.reached = self.steps[index], index
+        if step.exercise and self.marks.points.get(step.exercise) == find(step.exercise).points:
+            return cell, resources
         try:
             outcome = super().preprocess_cell(cell, resources, index)
         except CellTimeoutError:
@@ -106,18 +116,11 @@ class _Run(Execute):  # type: ignore[misc]
         if (error and error.ename == "MemoryError") or "MemoryError:" in words:
             self._leave_out(step, f"ran out of memory, at the limit of {self.terms.memory_mib} MiB.")
 
-        if error and step.is_own:
-            called = (
-                "called exit()"
-                if error.ename == "SystemExit"
-                else f"raised {error.ename}: {shorten(error.evalue, 200)}"
-            )
-            # A check's own error could quote the unseen inputs.
-            self._note(step, "could not be checked." if step.exercise else called)
+        if error and step.is_own:  # a check's own error could quote the unseen inputs
+            self._note(step, "could not be checked." if step.exercise else _in_words(error))
         if step.exercise:
             has_result = any(each.output_type == "execute_result" for each in cell.outputs)  # none means full marks
-            self.marks.points[step.exercise] = determine_grade(cell)[0] if has_result and words else 0
-            self.marks.feedback[step.exercise] = words
+            self.marks.record(step.exercise, determine_grade(cell)[0] if has_result and words else 0, words)
         return outcome
 
     def _note(self, step: Step, what: str) -> str:
@@ -128,8 +131,14 @@ class _Run(Execute):  # type: ignore[misc]
     def _leave_out(self, step: Step, what: str) -> None:
         note = self._note(step, what)
         if step.exercise:
-            self.marks.points[step.exercise], self.marks.feedback[step.exercise] = 0, note
-        raise _NeedsNewKernel(step)
+            self.marks.record(step.exercise, 0, note)
+        raise _NeedsNewKernel
+
+
+def _in_words(error: Any) -> str:
+    calls = {"SystemExit": "exit()", "StdinNotImplementedError": "input(), which nobody is there to answer"}
+    message = re.sub(r"\(\d+\.py, ", "(", error.evalue)  # the kernel's temporary name for the cell
+    return f"called {calls[error.ename]}." if error.ename in calls else f"raised {error.ename}: {shorten(message, 200)}"
 
 
 def _cell(step: Step, terms: Terms) -> Any:
@@ -149,9 +158,10 @@ def grade(steps: list[Step], lesson: Lesson, terms: Terms, stop: Event) -> Marks
         with tempfile.TemporaryDirectory(prefix="irlab-", ignore_cleanup_errors=True) as folder:
             for module in companions([lesson]):
                 shutil.copy(module, folder)
+            run = _Run(left, marks, terms, stop)
             try:
-                _Run(left, marks, terms, stop).preprocess(notebook, {"metadata": {"path": folder}})
+                run.preprocess(notebook, {"metadata": {"path": folder}})
                 break
-            except _NeedsNewKernel as failure:
-                left = [step for step in left if step is not failure.args[0] and step.exercise not in marks.points]
+            except _NeedsNewKernel:
+                left = [*(step for step in left[: run.reached] if not step.exercise), *left[run.reached + 1 :]]
     return marks

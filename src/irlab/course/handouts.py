@@ -57,7 +57,9 @@ def nbgrader_source(lesson: Lesson) -> Notebook:
     def with_blank(solution: re.Match[str]) -> str:
         """nbgrader's own stub would not say what to assign to."""
         blank = blank_of(solution[2])
-        return solution[0] if blank.startswith("...") else f"{blank}\n{solution[0]}"
+        return (
+            solution[0] if blank.startswith("...") else f"{blank}\n# Fill that in, and delete the rest.\n{solution[0]}"
+        )
 
     notebook, checks, cells = lesson.solved_copy(), {task.check_at: task.exercise for task in lesson.tasks}, []
     for position, cell in enumerate(notebook.cells):

@@ -9,6 +9,7 @@ from irlab.course.exercise import find
 from irlab.course.verdicts import LOOK_UP, points_for
 
 FEEDBACK = "application/vnd.irlab.feedback+json"
+NO_ANSWER = "No answer"
 
 
 def prepare(shell: Any, memory_bytes: int) -> None:
@@ -30,6 +31,6 @@ def mark(shell: Any, id: str, seed: str) -> None:
     if seen.passed and points < exercise.points:
         words = "Right on the inputs of the lesson's check, but wrong on others of the same kind."
     elif not seen.passed and not seen.mistake:
-        words = f"No answer: `{exercise.name}` is blank or was never defined."
+        words = f"{NO_ANSWER}: `{exercise.name}` is blank or not defined. If its cell failed, a note above says why."
     shell.display_pub.publish({FEEDBACK: {"words": words}})
     shell.displayhook(points)
