@@ -126,7 +126,7 @@ def verifies(programs: Programs) -> Judge:
             steps = [step for step in passes.verify(text, rules=[rule]).steps if step.rule == rule.name]
             expected = "passed" if is_valid else "rejected"
             if not steps or steps[0].outcome != expected:
-                return Mistake(text, expected, _verdict_in_words(steps[0]) if steps else "the rule was not tried")
+                return Mistake(text, expected, _verdict_in_words(steps[0]) if steps else "no guard was yielded")
         return None
 
     return judge

@@ -58,7 +58,8 @@ def host_values(launch: Op, settings: Settings, named: dict[object, View]) -> di
             for op in block:
                 if op is enclosing:
                     break
-                _follow_on_host(host, op)
+                if op.results or not op.has("isolated"):  # but not through another function
+                    _follow_on_host(host, op)
     return host.values
 
 

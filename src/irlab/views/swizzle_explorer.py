@@ -48,7 +48,8 @@ class SwizzleExplorer(SheetExplorer):
         for name in KNOBS:
             self.controls[name].layout.display = "none" if self["mlir"] else None
         swizzle, rows, columns = self.swizzle, self["rows"], self["columns"]
-        followed = min(self["column"], columns - 1)
+        self.controls["column"].max = columns - 1
+        followed = self["column"]
 
         def before(row: int, column: int) -> dict[str, Any]:
             to = swizzle.column(row, column)
