@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 expect.set_options(timeout=30_000)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     with running_lab(tmp_path_factory.mktemp("lab"), needs.program("chromium", "chromium")) as lab:
         yield lab

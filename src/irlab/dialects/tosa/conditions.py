@@ -7,7 +7,7 @@ from irlab.dialects.tosa.build import INFERRED, sizes_of
 from irlab.ir import DYNAMIC, DenseElements, FloatType, Op, Value, limits
 from irlab.ir.source import shorten
 from irlab.ir.types import Number, ScalarType, WholeNumberType, commas
-from irlab.rules import Guard, is_splat
+from irlab.rules import Guard, Rule, is_splat
 
 
 def describe(operand: Value) -> str:
@@ -28,14 +28,15 @@ def _is_short(constant: object) -> bool:
 def is_always(operand: Value, test: Callable[[Number], bool]) -> bool:
     """Is it a dense constant whose every element passes the test? One that is too large to go through is not."""
     constant = operand.constant
-    return (
-        isinstance(constant, DenseElements) and few_enough(constant).holds and all(map(test, constant.stored_values()))
-    )
+    is_readable = isinstance(constant, DenseElements) and constant.stored_count <= limits.EXPANDED_ELEMENTS
+    return is_readable and all(map(test, constant.stored_values()))
 
 
-def few_enough(constant: DenseElements) -> Guard:
+def few_enough(constant: DenseElements) -> Rule:
+    """irlab's own limit, which is in a trace only when it is met."""
     most, count = limits.EXPANDED_ELEMENTS, constant.stored_count
-    return Guard("within-limits", count <= most, f"irlab goes through up to {most:,} elements; this has {count:,}")
+    if count > most:
+        yield Guard("within-limits", False, f"irlab goes through up to {most:,} elements; this has {count:,}")
 
 
 def is_splat_of(operand: Value, number: Number) -> bool:

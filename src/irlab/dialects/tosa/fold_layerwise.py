@@ -65,7 +65,7 @@ def reciprocal_of_constant(op: Op) -> Rule:
     source = as_dense(input.constant)
     if not source.is_splat:
         yield need.one_use(input)
-        yield need.few_enough(source)
+        yield from need.few_enough(source)
     element = input.type.element_type
     return constant(
         DenseElements.from_bits(source.type, (reciprocal_bits(element, bits) for bits in source.stored_bits())),
@@ -88,7 +88,7 @@ def reduce_constant(op: Op) -> Rule:
     yield Guard("integer-elements", isinstance(element, IntegerType), f"the elements are {element}")
     yield need.dense_constant(input)
     source, axis = as_dense(input.constant), axis_of(op)
-    yield need.few_enough(source)
+    yield from need.few_enough(source)
     if combine in (max, min):
         yield need.reads_the_same_signed(source)
         yield Guard(
