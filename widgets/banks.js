@@ -265,6 +265,7 @@ class Player {
   }
 
   draw() {
+    this.drawnWidth = this.el.clientWidth; // 0 while the page is hidden, as it is during a change of theme
     for (const panel of this.panels) panel.draw();
   }
 }
@@ -284,10 +285,8 @@ function render({ model, el }) {
   });
 
   // A canvas follows neither its width nor the theme by itself.
-  let width = 0;
   const resized = new ResizeObserver(() => {
-    if (width !== el.clientWidth) requestAnimationFrame(() => player.draw());
-    width = el.clientWidth;
+    if (player.drawnWidth !== el.clientWidth) requestAnimationFrame(() => player.draw());
   });
   const themed = new MutationObserver(() => player.draw());
   resized.observe(el);

@@ -138,6 +138,15 @@ def test_playing_needs_no_kernel_and_dragging_leaves_nothing_behind(lab):
     close(page)
 
 
+def test_a_picture_that_was_redrawn_while_hidden_gets_its_width_back(lab):
+    page = lab.open_cells("theme.ipynb", "from irlab.views import BankExplorer\nBankExplorer(8, 32)")
+    drawing, canvas = page.locator(".irlab-banks"), page.locator(".tile canvas")
+    page.wait_for_function("document.querySelector('.tile canvas').width > 200")
+    drawing.evaluate("el => { el.hidden = true; el.querySelectorAll('button')[3].click(); el.hidden = false; }")
+    expect(canvas).to_have_attribute("width", re.compile(r"^[2-9]\d\d$"))  # drawn while hidden, it is 58
+    close(page)
+
+
 def test_the_server_is_local_and_wants_its_token(lab):
     assert lab.server["url"].startswith("http://127.0.0.1:") and lab.server["token"]
     with pytest.raises(urllib.error.HTTPError, match="403"):
