@@ -1,6 +1,7 @@
 """Buffers and tensors: the memref, tensor and bufferization dialects, which share much of their syntax."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from irlab.dialects.func import PASSED_ON
 from irlab.ir import DYNAMIC, MemRefType, Op, ShapedType, TensorType, compatible_shapes
@@ -50,6 +51,13 @@ def mixed_lists(*names: str) -> Callable[[Op], str | None]:
         return next((f"expected one operand for each dynamic entry of static_{name}" for name in wrong), None)
 
     return fault
+
+
+def mixed_entries(op: Op, name: str, operands: Sequence[Any] | None = None) -> list[Any]:
+    """Such a list, with each `?` filled in from the op's operands, or from what stands for them."""
+    assert op.definition
+    dynamic = iter((op.operands if operands is None else operands)[op.definition.span(op, name)])
+    return [next(dynamic) if entry == DYNAMIC else entry for entry in op.properties[f"static_{name}"].values]
 
 
 def kept_dimensions(subview: Op) -> list[int]:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from irlab.dialects.memref import mixed_entries
 from irlab.dialects.tosa.arrays import DTYPES, Array
 from irlab.ir import DenseElements, FloatAttr, IntegerAttr, Op
 from irlab.ir.affine import AffineMap, Binary, Expression
-from irlab.ir.shaped import DYNAMIC
 from irlab.lanes.machine import Action, Machine, meaning
 from irlab.lanes.memory import from_storage, storage_dtype
 from irlab.lanes.values import (
@@ -218,17 +218,10 @@ def affine(op: Op) -> Action:
     return action
 
 
-def mixed(op: Op, name: str, operands: Any) -> list[Any]:
-    """A list whose static entries are an attribute and whose dynamic ones are operands."""
-    assert op.definition
-    dynamic = iter(operands[op.definition.span(op, name)])
-    return [next(dynamic) if entry == DYNAMIC else entry for entry in op.properties[f"static_{name}"].values]
-
-
 @meaning("affine.delinearize_index")
 def delinearize(op: Op) -> Action:
     def action(machine: Machine, *operands: Array) -> Any:
-        rest, indices, basis = operands[0], [], mixed(op, "basis", operands)
+        rest, indices, basis = operands[0], [], mixed_entries(op, "basis", operands)
         for size in reversed(basis[len(basis) - len(op.results) + 1 :]):
             if any_active(machine, np.atleast_1d(size) <= 0):
                 return Unknown.at(op, "the division by zero")
@@ -244,7 +237,7 @@ def linearize(op: Op) -> Action:
     count = len(op.group("indices"))
 
     def action(_: Machine, *operands: Array) -> Array:
-        total, basis = operands[0], mixed(op, "basis", operands)
+        total, basis = operands[0], mixed_entries(op, "basis", operands)
         for index, size in zip(operands[1:count], basis[len(basis) - count + 1 :], strict=True):
             total = total * size + index
         return total

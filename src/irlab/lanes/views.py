@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from irlab.dialects.memref import kept_dimensions
+from irlab.dialects.memref import kept_dimensions, mixed_entries
 from irlab.dialects.tosa.arrays import Array
 from irlab.ir import DYNAMIC, DenseElements, Op
 from irlab.ir.structure import find_symbol
-from irlab.lanes.arithmetic import mixed
 from irlab.lanes.machine import Action, Machine, meaning
 from irlab.lanes.memory import LARGEST_TRACKED, View, element_bytes, new_view, packed_strides
 from irlab.lanes.values import Unknown, the_same_number, uniform
@@ -97,7 +96,7 @@ def subview(op: Op) -> Action:
     def action(_: Machine, *operands: Any) -> View:
         view, (offsets, sizes, steps) = (
             operands[0],
-            (mixed(op, name, operands) for name in ("offsets", "sizes", "strides")),
+            (mixed_entries(op, name, operands) for name in ("offsets", "sizes", "strides")),
         )
         offset = view.offset + sum(index * stride for index, stride in zip(offsets, view.strides, strict=True))
         strides = [view.strides[dim] * _number(steps[dim], op) for dim in kept]
@@ -111,7 +110,7 @@ def reinterpret(op: Op) -> Action:
     each = element_bytes(op.type)
 
     def action(_: Machine, *operands: Any) -> View:
-        (offset,), sizes, steps = (mixed(op, name, operands) for name in ("offsets", "sizes", "strides"))
+        (offset,), sizes, steps = (mixed_entries(op, name, operands) for name in ("offsets", "sizes", "strides"))
         view, strides = operands[0], [_number(step, op) * each for step in steps]
         return View(view.buffer, view.base, view.base + offset * each, sizes, strides)
 
@@ -145,7 +144,7 @@ def reshape(op: Op) -> Action:
 
     def expand(_: Machine, *operands: Any) -> View:
         view: View = operands[0]
-        sizes = [_number(size, op) for size in mixed(op, "output_shape", operands)]
+        sizes = [_number(size, op) for size in mixed_entries(op, "output_shape", operands)]
         parts = (
             packed_strides([sizes[dim] for dim in group], step)
             for group, step in zip(groups, view.strides, strict=True)

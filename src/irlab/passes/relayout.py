@@ -7,7 +7,7 @@ from typing import Any
 from irlab.banks import Layout
 from irlab.banks.formulas import Formula, steps_of
 from irlab.dialects.arith import index_constant, index_op
-from irlab.dialects.memref import kept_dimensions
+from irlab.dialects.memref import kept_dimensions, mixed_entries
 from irlab.ir import DenseArrayAttr, IntegerAttr, Op, Value
 from irlab.ir.affine import AffineMap, Variable
 from irlab.ir.attributes import TypeAttr
@@ -15,7 +15,7 @@ from irlab.ir.definitions import SEGMENTS
 from irlab.ir.ops import insert_with_inputs
 from irlab.ir.types import I1, I32, INDEX
 from irlab.lanes.footprints import Footprint
-from irlab.passes.shared_buffers import PLAIN_TWIN, SharedBuffer, Use, subview_entries
+from irlab.passes.shared_buffers import PLAIN_TWIN, SharedBuffer, Use
 
 ULT = IntegerAttr.of(6)  # the predicate "unsigned less than"
 
@@ -77,8 +77,8 @@ def _buffer_indices(use: Use, build: _Builder) -> list[Any]:
     indices: list[Any] = [build.input(index) for index in given]
     for subview in use.subviews:
         inner = dict(zip(kept_dimensions(subview), indices, strict=True))
-        indices = [build.input(offset) for offset in subview_entries(subview, "offsets")]
-        for dim, stride in enumerate(subview_entries(subview, "strides")):
+        indices = [build.input(offset) for offset in mixed_entries(subview, "offsets")]
+        for dim, stride in enumerate(mixed_entries(subview, "strides")):
             if dim in inner:
                 step = build.input(stride)
                 indices[dim] += inner[dim] * step if isinstance(step, int) else Formula("muli", (inner[dim], step))

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from irlab.banks import Layout
 from irlab.dialects.gpu import WORKGROUP_COUNT
-from irlab.dialects.memref import kept_dimensions
-from irlab.ir import DYNAMIC, MemRefType, Op, Value
+from irlab.dialects.memref import kept_dimensions, mixed_entries
+from irlab.ir import MemRefType, Op, Value
 from irlab.ir.structure import find_symbol
 from irlab.lanes.machine import is_shared
 from irlab.lanes.values import byte_size
@@ -31,11 +31,6 @@ ACCESSES = {
 }
 
 
-def subview_entries(subview: Op, name: str) -> list[Value | int]:
-    dynamic = iter(subview.group(name))
-    return [next(dynamic) if entry == DYNAMIC else entry for entry in subview.properties[f"static_{name}"].values]
-
-
 @dataclass(frozen=True)
 class Use:
     """An access, and the subviews through which it reaches the buffer, from the nearest."""
@@ -54,7 +49,7 @@ class Use:
     def runs_along_rows(self) -> bool:
         """Are neighbours in the view's last dimension neighbours in the buffer's?"""
         return all(
-            kept_dimensions(each)[-1:] == [each["source"].type.rank - 1] and subview_entries(each, "strides")[-1] == 1
+            kept_dimensions(each)[-1:] == [each["source"].type.rank - 1] and mixed_entries(each, "strides")[-1] == 1
             for each in self.subviews
         )
 
@@ -65,7 +60,7 @@ class Use:
             column = Multiple(0) + (map.apply(indices) if map else indices)[-1]
         except (TypeError, ZeroDivisionError):
             return Multiple(1)
-        for offset in (subview_entries(subview, "offsets")[-1] for subview in self.subviews):
+        for offset in (mixed_entries(subview, "offsets")[-1] for subview in self.subviews):
             column += multiple_of(offset) if isinstance(offset, Value) else offset
         return column
 
