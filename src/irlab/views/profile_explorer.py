@@ -74,27 +74,25 @@ class ProfileExplorer(Explorer):
         self.banks = drawing_class("banks")(scene={"error": "", "panels": [], "note": ""})
         program_box, *settings, warp, iteration = controls.values()
         super().__init__("profile", controls, [program_box, row(*settings)], [row(warp, iteration), self.banks])
-        costs = [] if self._attempt() is None else [each.wavefronts or 0 for each in self.profile.accesses]
-        self.drawing.chosen = costs.index(max(costs)) if costs else 0
-        self.drawing.observe(self.refresh, "chosen")
         self.refresh()
+        self.drawing.observe(self.refresh, "chosen")
+        if costs := [each["wavefronts"] or 0 for each in self.drawing.scene.get("accesses", [])]:
+            self.drawing.chosen = costs.index(max(costs))
 
     def _run(self) -> tuple[str, Profile, list[str]]:
         return _profiled(self["program"], self["after"], self["block"].strip(), self["arguments"], self["arch"])
-
-    def _attempt(self) -> Profile | None:
-        try:
-            return self.profile
-        except ValueError:
-            return None
 
     @property
     def profile(self) -> Profile:
         return self._run()[1]
 
     def make_scene(self) -> Scene:
-        self.banks.layout.display = None if self._attempt() and self.profile.accesses else "none"
-        text, result, remarks = self._run()
+        try:
+            text, result, remarks = self._run()
+        except ValueError:
+            self.banks.layout.display = "none"
+            raise
+        self.banks.layout.display = None if result.accesses else "none"
         chosen = min(self.drawing.chosen, len(result.accesses) - 1)
         if result.accesses:
             self.banks.scene = self._bank_scene(result.accesses[chosen])
