@@ -7,7 +7,8 @@ from pathlib import Path
 
 from timing import process
 
-from irlab.course.lessons import find_lessons, notebook_bytes, write_new
+from irlab.course.lessons import find_lessons, notebook_bytes
+from irlab.files import write_new
 
 (lesson,) = find_lessons(chosen=["07"])
 costs = []

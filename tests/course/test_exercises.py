@@ -93,7 +93,7 @@ def test_an_answer_is_found_by_its_name_and_strict_raises():
 
 
 def test_hints_come_in_turn_and_progress_is_counted():
-    course.verdicts.STATES.clear()
+    course.tally.STATES.clear()
     assert [hint("stride-costs").text.count("Hint") for _ in range(3)] == [1, 2, 2]
     check("smallest-padding", lambda columns: 1 - columns % 2)
     check("bank-of", lambda address: 0)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from irlab.assets import LESSONS
-from irlab.course.lessons import find_lessons, notebook_bytes, write_new
+from irlab.course.lessons import find_lessons, notebook_bytes
+from irlab.files import write_new
 from irlab.gpu.device import LAB_WITH_CUPY, has_cupy, has_nvidia_driver
 
 # JupyterLab would otherwise ask to fetch news, and look for updates and extensions.

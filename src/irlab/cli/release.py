@@ -5,7 +5,8 @@ from pathlib import Path
 
 from irlab.cli import CommandError
 from irlab.course.handouts import handout, nbgrader_source
-from irlab.course.lessons import Lesson, LessonError, companions, find_lessons, notebook_bytes, write_new
+from irlab.course.lessons import Lesson, LessonError, companions, find_lessons, notebook_bytes
+from irlab.files import write_new
 
 
 def add_lesson_flags(parser: argparse.ArgumentParser, default: str) -> None:

@@ -6,20 +6,8 @@ from collections import Counter
 from typing import Any
 
 from irlab.course.exercise import EXERCISES, Exercise, find
-from irlab.course.verdicts import (
-    LOOK_UP,
-    SOLVED,
-    STATES,
-    WRONG,
-    Message,
-    Verdict,
-    as_markup,
-    box,
-    exercises_of,
-    judge,
-    points_for,
-    tally,
-)
+from irlab.course.tally import SOLVED, STATES, WRONG, exercises_of, tally
+from irlab.course.verdicts import LOOK_UP, Message, Verdict, as_markup, box, judge, points_for
 
 _hints_given: Counter[str] = Counter()
 

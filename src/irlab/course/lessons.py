@@ -5,7 +5,6 @@ An answer cell has its solution between `# BEGIN SOLUTION` and `# END SOLUTION`,
 
 import ast
 import copy
-import os
 import re
 import runpy
 import textwrap
@@ -153,13 +152,3 @@ def solution_of(id: str) -> str:
 
 def notebook_bytes(notebook: Notebook) -> bytes:
     return f"{nbformat.writes(notebook)}\n".encode()  # type: ignore[no-untyped-call]
-
-
-def write_new(path: Path, contents: bytes) -> bool:
-    """False, and nothing done, if something is there already."""
-    if os.path.lexists(path):
-        return False
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("xb") as file:
-        file.write(contents)
-    return True

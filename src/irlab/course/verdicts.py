@@ -7,13 +7,11 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from irlab.course.exercise import EXERCISES, Exercise, Mistake, Unanswered
+from irlab.course.exercise import Exercise, Mistake, Unanswered
 from irlab.course.judges import Crashed, describe_crash
+from irlab.course.tally import SOLVED, UNANSWERED, UNDEFINED, WRONG, tally
 
-SOLVED, WRONG, UNANSWERED, UNDEFINED = "solved", "wrong", "unanswered", "undefined"
 LOOK_UP: Any = object()
-
-STATES: dict[str, str] = {}  # of the exercises checked in this kernel
 
 
 def as_markup(text: str) -> str:
@@ -147,11 +145,3 @@ def points_for(exercise: Exercise, answer: Any, seed: object) -> tuple[float, Ve
     seen = judge(exercise, answer)
     unseen = judge(exercise, answer, seed).credit if seen.passed else seen.credit
     return round(exercise.points * (seen.credit + unseen) / 2, 4), seen
-
-
-def exercises_of(lesson: str) -> list[Exercise]:
-    return [exercise for exercise in EXERCISES.values() if exercise.lesson == lesson]
-
-
-def tally(lesson: str) -> tuple[int, int]:
-    return sum(STATES.get(each.id) == SOLVED for each in exercises_of(lesson)), len(exercises_of(lesson))
