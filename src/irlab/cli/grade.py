@@ -44,7 +44,7 @@ def _student_folders(options: argparse.Namespace) -> list[Path]:
 def run(options: argparse.Namespace) -> int:
     if not importlib.util.find_spec("nbgrader"):
         raise CommandError('grading needs nbgrader: in irlab\'s folder, run `pip install ".[nbgrader]"`')
-    from irlab.course import classroom, gradebook, grader  # here, since they need nbgrader
+    from irlab.course.grading import classroom, gradebook, grader  # here, since they need nbgrader
 
     folders, out = _student_folders(options), options.out
     try:

@@ -22,9 +22,9 @@ from nbgrader.utils import determine_grade
 from traitlets.config import Config
 
 from irlab.course.exercise import find
+from irlab.course.grading.marking import FEEDBACK, NO_ANSWER
+from irlab.course.grading.steps import Step
 from irlab.course.lessons import Lesson, companions
-from irlab.course.marking import FEEDBACK, NO_ANSWER
-from irlab.course.steps import Step
 from irlab.ir.source import shorten
 
 LESSON_CELL_SECONDS = 300  # these are ours, and only slow if the machine is
@@ -144,14 +144,14 @@ def _in_words(error: Any) -> str:
 def _cell(step: Step, terms: Terms) -> Any:
     if not step.exercise:
         return v4.new_code_cell(step.source, metadata={"is_own": step.is_own})  # type: ignore[no-untyped-call]
-    source = f"__import__('irlab').course.marking.mark(get_ipython(), {step.exercise!r}, {terms.seed!r})"
+    source = f"__import__('irlab').course.grading.marking.mark(get_ipython(), {step.exercise!r}, {terms.seed!r})"
     about = {"grade": True, "solution": False, "grade_id": step.exercise, "points": find(step.exercise).points}
     return v4.new_code_cell(source, metadata={"is_own": True, "nbgrader": about})  # type: ignore[no-untyped-call]
 
 
 def grade(steps: list[Step], lesson: Lesson, terms: Terms, stop: Event) -> Marks:
     """The student's code runs in a temporary folder, with the lesson's own modules beside it."""
-    preparing = f"import irlab.course.marking\nirlab.course.marking.prepare(get_ipython(), {terms.memory_mib * 2**20})"
+    preparing = f"import irlab.course.grading.marking\nirlab.course.grading.marking.prepare(get_ipython(), {terms.memory_mib * 2**20})"
     marks, left = Marks(), [Step("setting up", preparing, is_own=False), *steps]
     while any(step.is_own for step in left):
         notebook = v4.new_notebook(cells=[_cell(step, terms) for step in left])  # type: ignore[no-untyped-call]

@@ -7,7 +7,7 @@ also known by its text, or by the answer that it defines.
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from irlab.course.handins import Cell, HandIn, defines
+from irlab.course.grading.handins import Cell, HandIn, defines
 from irlab.course.lessons import CHECK, Lesson, Task
 
 NEEDS_A_GPU = "nbval-ignore-output"

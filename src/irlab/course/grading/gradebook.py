@@ -5,9 +5,9 @@ import html
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from irlab.course.classroom import Student
 from irlab.course.exercise import Exercise
-from irlab.course.grader import Marks
+from irlab.course.grading.classroom import Student
+from irlab.course.grading.grader import Marks
 from irlab.course.handouts import page
 from irlab.course.lessons import Lesson
 from irlab.views.picture import BLUE, MUTED, Picture, new_figure

@@ -11,10 +11,10 @@ from pathlib import Path
 from threading import Event
 
 import irlab
-from irlab.course.grader import Marks, Terms, grade
-from irlab.course.handins import OTHER_FORMS, files_in, read_hand_in
+from irlab.course.grading.grader import Marks, Terms, grade
+from irlab.course.grading.handins import OTHER_FORMS, files_in, read_hand_in
+from irlab.course.grading.steps import Step, steps_for
 from irlab.course.lessons import CHECK, Lesson, companions
-from irlab.course.steps import Step, steps_for
 from irlab.files import write_new
 
 FORMAT = {"format": "irlab-marks", "version": 1}

@@ -1,0 +1,1 @@
+"""The teacher's side: from what a class handed in to grades and feedback."""
