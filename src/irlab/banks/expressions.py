@@ -71,6 +71,7 @@ class IndexExpression:
             raise ExpressionError(text, LONGEST, f"an expression has at most {LONGEST} characters")
         self._tokens = list(_TOKEN.finditer(text.rstrip().removesuffix(";")))
         self._next = self._depth = 0
+        self.used_names: set[str] = set()
         self._indices = self._subscripts()
         self._is_active = self._choice() if self._accept("if") else lambda _: 1
         if self._peek():
@@ -88,6 +89,10 @@ class IndexExpression:
 
     def _fail(self, problem: str, position: int | None = None) -> NoReturn:
         raise ExpressionError(self.text, self._position if position is None else position, problem)
+
+    def _where(self, values: Names) -> str:
+        lane = f"lane {values.get('lane')}"
+        return f"{lane} at step {values['step']}" if "step" in self.used_names else lane
 
     def _accept(self, token: str) -> bool:
         found = self._peek() == token
@@ -150,7 +155,7 @@ class IndexExpression:
                         raise OverflowError
                 except ArithmeticError as error:
                     problem = "divides by zero" if isinstance(error, ZeroDivisionError) else "does not fit in 64 bits"
-                    self._fail(f"for lane {values.get('lane')} this {problem}", position)
+                    self._fail(f"for {self._where(values)} this {problem}", position)
             return total
 
         return value
@@ -169,6 +174,7 @@ class IndexExpression:
             number = int(digits, 16 if "x" in digits.lower() else 10)
             return (lambda _: number) if number < 2**63 else self._fail("this does not fit in 64 bits", position)
         if token in self.names:
+            self.used_names.add(token)
             return lambda values: values[token]
         if token[:1].isalpha():
             self._fail(f"unknown name '{token[:40]}': use {', '.join(self.names)}", position)

@@ -10,6 +10,7 @@ from irlab.banks.architectures import WIDTHS, WORD_BYTES
 from irlab.banks.cost import BANKS, INACTIVE, WAVEFRONT_BYTES, Ints
 from irlab.banks.formulas import Formula
 from irlab.banks.swizzles import BitSwizzle, Index, LayoutError, Swizzle
+from irlab.words import counted
 
 Numbers = TypeVar("Numbers", int, Ints)
 
@@ -72,7 +73,9 @@ class Layout:
         unit_bytes = max(access_bytes, self.element_bytes, WORD_BYTES)
         block_bytes = min(self.row_bytes & -self.row_bytes, WAVEFRONT_BYTES)  # the power of two that divides a row
         if block_bytes < unit_bytes:
-            raise LayoutError(f"a row of {self.row_bytes} bytes does not split into {unit_bytes}-byte units to swizzle")
+            raise LayoutError(
+                f"a row of {counted(self.row_bytes, 'byte')} does not split into {unit_bytes}-byte units to swizzle"
+            )
         return self._swizzled(unit_bytes, block_bytes)
 
     def swizzled_like_mlir(self) -> "Layout":
@@ -104,8 +107,19 @@ class Layout:
 
     @property
     def name(self) -> str:
-        changes = [f"padded by {self.padding}"] * bool(self.padding) + ["swizzled"] * bool(self.swizzle)
+        changes = []
+        if self.padding:
+            changes.append(f"padded by {self.padding}")
+        if self.swizzle:
+            changes.append("swizzled" if self._swizzle_moves_any() else "swizzled, which moves nothing here")
         return " and ".join(changes) or "row-major"
+
+    def _swizzle_moves_any(self) -> bool:
+        swizzle = self.swizzle
+        if isinstance(swizzle, BitSwizzle):  # which is linear, so offsets of one bit tell
+            offset_bits = int(self.rows * self.pitch - 1).bit_length()
+            return any(swizzle(1 << bit) != 1 << bit for bit in range(offset_bits))
+        return swizzle is not None and swizzle.max_phase > 1 and self.rows > swizzle.per_phase
 
     def _before_bit_swizzle(self, row: Index, column: Index) -> tuple[Index, Index]:
         """The column, and the offset."""
@@ -158,7 +172,7 @@ class Layout:
 
     def c_expression(self, row: str = "row", column: str = "col") -> str:
         """`offset` in C, for variables of these names."""
-        if isinstance(self.swizzle, Swizzle):
+        if isinstance(self.swizzle, Swizzle) and self.swizzle.max_phase > 1:
             column = f"({self.swizzle.c_expression(row, column)})"
         elif self.pad_every and self.padding:
             column = f"{column} + {column} / {self.pad_every}{f' * {self.padding}' * (self.padding > 1)}"
@@ -171,4 +185,6 @@ class Layout:
         if self.swizzle and (run_bytes := self.swizzle.run * self.element_bytes) < access_bytes:
             raise LayoutError(f"this swizzle moves {run_bytes}-byte runs, which splits a {access_bytes}-byte access")
         if self.pad_every and self.padding and self.pad_every * self.element_bytes % access_bytes:
-            raise LayoutError(f"padding after every {self.pad_every} columns splits a {access_bytes}-byte access")
+            raise LayoutError(
+                f"padding after every {counted(self.pad_every, 'column')} splits a {access_bytes}-byte access"
+            )

@@ -12,7 +12,7 @@ import numpy as np
 
 from irlab.banks.cost import Ints
 from irlab.banks.formulas import Formula, as_mlir, log2
-from irlab.banks.layouts import Layout
+from irlab.banks.layouts import MOST_ELEMENTS, Layout
 from irlab.banks.swizzles import OFFSET_BITS, BitSwizzle, LayoutError, Swizzle
 
 TMA_MODES = (32, 64, 128)
@@ -144,8 +144,20 @@ def simplest(layout: Layout) -> Layout:
     return layout
 
 
+def _whole_period(layout: Layout) -> Layout:
+    """With rows enough for every bit of the swizzle to show. A shorter tile also fits a smaller swizzle's name."""
+    rows = layout.rows
+    if isinstance(layout.swizzle, Swizzle):
+        rows = max(rows, layout.swizzle.per_phase * layout.swizzle.max_phase)
+    elif layout.swizzle:
+        while rows * layout.pitch < layout.swizzle.period:
+            rows *= 2
+    return replace(layout, rows=rows) if rows * layout.columns <= MOST_ELEMENTS else layout
+
+
 def spellings(layout: Layout) -> dict[str, str]:
-    """The layout in every notation, or why one has no equivalent."""
+    """The layout in every notation, or why one has no equivalent. A swizzle keeps its name on a short tile."""
+    whole = _whole_period(layout)
 
     def spelled(write: Callable[[], str]) -> str:
         try:
@@ -155,10 +167,10 @@ def spellings(layout: Layout) -> dict[str, str]:
 
     return {
         "CUDA C": layout.c_expression(),
-        "CuTe": spelled(lambda: str(to_cute(layout))),
+        "CuTe": spelled(lambda: str(to_cute(whole))),
         "Triton": spelled(
-            lambda: "vec = {vec}, perPhase = {per_phase}, maxPhase = {max_phase}".format(**vars(to_triton(layout)))
+            lambda: "vec = {vec}, perPhase = {per_phase}, maxPhase = {max_phase}".format(**vars(to_triton(whole)))
         ),
-        "TMA": spelled(lambda: f"{mode}-byte swizzle" if (mode := to_tma(layout)) else "no swizzle"),
+        "TMA": spelled(lambda: f"{mode}-byte swizzle" if (mode := to_tma(whole)) else "no swizzle"),
         "MLIR": to_mlir(layout),
     }

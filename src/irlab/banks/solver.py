@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from irlab.banks.accesses import Sweep, TileAccess
+from irlab.banks.accesses import Sweep, TileAccess, aligned
 from irlab.banks.architectures import WORD_BYTES, AccessError
 from irlab.banks.cost import Warps
 from irlab.banks.formulas import Formula, log2, steps_of
@@ -15,6 +15,7 @@ from irlab.banks.layouts import Layout
 from irlab.banks.notations import simplest
 from irlab.banks.search import MOST_GROUPS, best_matrix, best_swizzles, cost_of
 from irlab.banks.swizzles import BitSwizzle, LayoutError, Swizzle
+from irlab.words import counted
 
 MOST_BLAMED = 6  # accesses among which the smallest impossible set is looked for
 
@@ -51,7 +52,8 @@ def solve(
 ) -> Solution:
     """The layout with the fewest wavefronts, then the fewest bytes, then the shortest expression.
 
-    Padding is tried unless `padding` is false, and may grow the tile to `most_bytes`.
+    Padding is tried unless `padding` is false, and may grow the tile to `most_bytes`. Where the rows' length
+    misaligns a wide access, only padded layouts are possible.
 
     >>> from irlab.banks import sweep
     >>> tile = Layout(32, 32)
@@ -59,8 +61,13 @@ def solve(
     'row * 32 + (col ^ (row % 32))'
     """
     problem = _Problem(tile, accesses, most_bytes)
-    plain = problem.rated("row-major", problem.plain)
-    xor, is_proved = problem.best_xor(problem.plain)
+    if problem.base.padding:
+        problem.require_room(padding)
+        plain = Candidate("row-major", None, None, problem.misalignment)
+        xor, is_proved = Candidate("best XOR", None, None, "without padding, the rows are misaligned"), False
+    else:
+        plain = problem.rated("row-major", problem.plain)
+        xor, is_proved = problem.best_xor(problem.plain)
     ranking = [plain, xor, problem.like_mlir()]
     if padding:
         ranking.append(problem.best_padding())
@@ -71,9 +78,8 @@ def solve(
     best = ranking[0]
     assert best.layout and best.wavefronts is not None
     is_proved = best.wavefronts <= problem.floor or is_proved
-    return Solution(
-        best.layout, best.wavefronts, problem.ideal, is_proved, problem.reason(best, xor, is_proved), ranking
-    )
+    reason = " ".join([problem.reason(best, xor, is_proved), *problem.notes()])
+    return Solution(best.layout, best.wavefronts, problem.ideal, is_proved, reason, ranking)
 
 
 def instructions(layout: Layout) -> int:
@@ -103,9 +109,33 @@ class _Problem:
             raise AccessError("the accesses are for different GPUs")
         self.widest = max(each.bytes_per_lane for each in self.sweeps)
         self.unit_bytes = max(self.widest, WORD_BYTES)
-        self.groups = self.groups_in(self.plain)
+        self.base = aligned(self.plain, self.sweeps)
+        self.groups = self.groups_in(self.base)
         self.line_bytes = self.unit_bytes << self.groups.slot_bits
         self.ideal, self.floor = int(self.groups.weights.sum()), self.groups.floor
+
+    @property
+    def misalignment(self) -> str:
+        """Why row-major is impossible, for a tile that needs padding."""
+        culprit = next(each for each in self.sweeps if not each.is_aligned_in(self.plain))
+        return (
+            f"rows of {self.plain.row_bytes} bytes misalign the {culprit.name}, "
+            f"whose addresses must be multiples of {culprit.bytes_per_lane}"
+        )
+
+    def require_room(self, may_pad: bool) -> None:
+        cure = f"{self.misalignment}. Rows padded to {self.base.pitch} elements would do"
+        if not may_pad:
+            raise AccessError(f"{cure}, but padding is ruled out")
+        if self.base.size_bytes > self.most_bytes:
+            raise AccessError(f"{cure}, but need more than {self.most_bytes} bytes")
+
+    def notes(self) -> Iterator[str]:
+        if self.base.padding:
+            yield f"The rows must be padded, to {self.base.pitch} elements at least: {self.misalignment}."
+        for each in self.sweeps:
+            if each.note:
+                yield f"The {each.name}: {each.note}"
 
     def groups_in(self, layout: Layout) -> LaneGroups:
         warps: Sequence[Warps] = [each.warps_in(layout) for each in self.sweeps]
@@ -118,6 +148,8 @@ class _Problem:
         try:
             if self.plain.rows == 1:
                 raise LayoutError("it needs rows")
+            if self.base.padding:
+                raise LayoutError("without padding, the rows are misaligned")
             return self.rated("MLIR's swizzle", self.plain.swizzled_like_mlir())
         except LayoutError as reason:
             return Candidate("MLIR's swizzle", None, None, str(reason))
@@ -129,13 +161,16 @@ class _Problem:
             Candidate("best padding", None, None, f"there is no room within {self.most_bytes} bytes"),
         )
         every = self.line_bytes // tile.element_bytes if tile.rows == 1 else None
-        for extra_bytes in range(self.widest, max(self.line_bytes, 2 * self.widest), self.widest):
+        least = self.base.padding * tile.element_bytes or self.widest
+        for extra_bytes in range(least, max(self.line_bytes, 2 * self.widest), self.widest):
             padded = replace(tile, padding=extra_bytes // tile.element_bytes, pad_every=every)
             if padded.size_bytes > self.most_bytes:
                 break
             best = min(best, self.rated(best.name, padded), key=_rank)
             if best.wavefronts == self.ideal:
                 break
+        if self.base.padding:
+            return best
         if best.wavefronts is not None and best.wavefronts >= (self.rated("", tile).wavefronts or 0):
             return Candidate(best.name, None, None, "no padding helps")
         return best
@@ -165,14 +200,16 @@ class _Problem:
         multiple = min(self.line_bytes, 1 << (tile.row_bytes - 1).bit_length())
         extra_bytes = -tile.row_bytes % multiple
         is_too_large = tile.size_bytes + tile.rows * extra_bytes > self.most_bytes
-        if not extra_bytes or is_too_large or extra_bytes % self.widest * (tile.rows > 1):
+        padded = tile.padded(extra_bytes // tile.element_bytes)
+        keeps_alignment = (padded.padding - self.base.padding) * tile.element_bytes % self.widest == 0
+        if not extra_bytes or is_too_large or not (keeps_alignment or tile.rows == 1):
             return []
-        found, _ = self.best_xor(tile.padded(extra_bytes // tile.element_bytes), "padded and XOR")
-        return [found] * (_rank(found) < _rank(to_beat))
+        found, _ = self.best_xor(padded, "padded and XOR")
+        return [found] if _rank(found) < _rank(to_beat) else []
 
     def reason(self, best: Candidate, xor: Candidate, is_proved: bool) -> str:
         if best.wavefronts == self.ideal:
-            return f"Proved optimal: {self.ideal} wavefronts is one for each lane group, with no conflict."
+            return f"Proved optimal: {counted(self.ideal, 'wavefront')} is one for each lane group, with no conflict."
         whole = f"keeps {self.unit_bytes}-byte units whole"
         if self.floor > self.ideal:
             narrow = self.sweeps[self.groups.access[self.groups.floors.argmax()]]

@@ -47,9 +47,13 @@ class Swizzle:
         return self.vec if self.max_phase > 1 else 2**OFFSET_BITS
 
     def column(self, row: Index, column: Index) -> Index:
+        if self.max_phase == 1 and isinstance(column, Formula):
+            return column
         return column ^ (row // self.per_phase % self.max_phase * self.vec)
 
     def c_expression(self, row: str = "row", column: str = "col") -> str:
+        if self.max_phase == 1:
+            return column
         phase = row if self.per_phase == 1 else f"{row} / {self.per_phase}"
         flip = f"{phase} % {self.max_phase}" + (f" * {self.vec}" if self.vec > 1 else "")
         return f"{column} ^ ({flip})"
@@ -93,10 +97,20 @@ class BitSwizzle:
         return 1 << self.flipped.bit_length()
 
     @property
+    def _touched(self) -> int:
+        """The bits that are read or may change."""
+        read = (mask << shift if shift > 0 else mask >> -shift for shift, mask in self.terms)
+        return reduce(or_, read, self.flipped)
+
+    @property
+    def period(self) -> int:
+        """The order repeats after this many elements."""
+        return 1 << self._touched.bit_length()
+
+    @property
     def run(self) -> int:
         """How many neighbours stay together: bits below this are neither read nor changed."""
-        read = (mask << shift if shift > 0 else mask >> -shift for shift, mask in self.terms)
-        touched: int = reduce(or_, read, self.flipped) | 2**OFFSET_BITS
+        touched: int = self._touched | 2**OFFSET_BITS
         return touched & -touched
 
     def flips(self, offset: Index) -> list[Index]:
