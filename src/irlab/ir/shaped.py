@@ -18,11 +18,25 @@ from irlab.ir.types import Attribute, ComplexType, InvalidType, OpaqueType, Scal
 
 DYNAMIC = -(2**63)
 SHARED_MEMORY_SPACE = 3
+# The few dialect types that say they may be elements. A tensor takes any.
+VECTOR_ELEMENTS = ("!llvm.ptr", "!llvm.ppc_fp128", "!ptr.ptr")
+MEMREF_ELEMENTS = ("!llvm.ppc_fp128", "!ptr.ptr", "!test.memref_element")
 WORKGROUP = OpaqueAttr("#gpu.address_space", "workgroup")
 
 
 def spell_size(size: int) -> str:
     return "?" if size == DYNAMIC else str(size)
+
+
+def _is_one_of(type: Type, names: tuple[str, ...]) -> bool:
+    return isinstance(type, OpaqueType) and type.name in names
+
+
+def _is_memory_space(space: Attribute) -> bool:
+    """Of the builtin attributes, only a number, a string or a dictionary is."""
+    if isinstance(space, OpaqueAttr):
+        return space.name.startswith("#")
+    return isinstance(space, IntegerAttr | StringAttr | DictAttr)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -147,8 +161,11 @@ class VectorType(ShapedType):
             got = "no rank" if self.dims is None else commas(map(spell_size, self.dims))
             raise InvalidType(f"vector types must have positive constant sizes but got {got}")
         super().__post_init__()
-        if not isinstance(self.element_type, ScalarType | OpaqueType):
-            raise InvalidType(f"vector elements must be int/index/float type but got '{self.element_type}'")
+        if not isinstance(self.element_type, ScalarType) and not _is_one_of(self.element_type, VECTOR_ELEMENTS):
+            raise InvalidType(
+                "failed to verify 'elementType': VectorElementTypeInterface instance; "
+                f"vector elements must be int/index/float type but got '{self.element_type}'"
+            )
 
     @property
     def scalable(self) -> bool:
@@ -203,7 +220,8 @@ class MemRefType(ShapedType):
     def __post_init__(self) -> None:
         super().__post_init__()
         layout, space = self.layout, self.memory_space
-        if not isinstance(self.element_type, ScalarType | ComplexType | VectorType | MemRefType | OpaqueType):
+        is_builtin_element = isinstance(self.element_type, ScalarType | ComplexType | VectorType | MemRefType)
+        if not is_builtin_element and not _is_one_of(self.element_type, MEMREF_ELEMENTS):
             raise InvalidType("invalid memref element type")
         if layout and not self.has_rank:
             raise InvalidType("cannot have affine map for unranked memref type")
@@ -211,7 +229,7 @@ class MemRefType(ShapedType):
             raise InvalidType("expected the number of strides to match the rank")
         if isinstance(layout, AffineMap) and layout.dimensions != self.rank:
             raise InvalidType(f"memref layout mismatch between rank and affine map: {self.rank} != {layout.dimensions}")
-        if space and not isinstance(space, IntegerAttr | StringAttr | DictAttr | OpaqueAttr):
+        if space and not _is_memory_space(space):
             raise InvalidType("unsupported memory space Attribute")
         # The defaults have one spelling: none.
         if isinstance(layout, AffineMap) and layout.is_identity:

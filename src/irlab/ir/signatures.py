@@ -8,6 +8,7 @@ from irlab.ir.constraints import ATTRIBUTES, TYPES, derivation
 from irlab.ir.definitions import SEGMENTS, Entry, OpDefinition
 from irlab.ir.ops import Op, Value
 from irlab.ir.types import I32, Type, commas
+from irlab.words import counted
 
 
 def signature_fault(op: Op) -> str | None:
@@ -110,4 +111,4 @@ def _segment_faults(op: Op, definition: OpDefinition) -> Iterator[str]:
         )
     for entry, size in zip(entries, segments.values, strict=True):
         if size < (not entry.count) or (size > 1 and entry.count != "*"):
-            yield f"operand group '{entry.name}' cannot have {size} operands"
+            yield f"operand group '{entry.name}' cannot have {counted(size, 'operand')}"

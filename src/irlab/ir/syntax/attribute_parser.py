@@ -6,6 +6,7 @@ from typing import Any
 
 from irlab.ir import limits
 from irlab.ir.attributes import (
+    BARE_NAME,
     UNIT,
     ArrayAttr,
     DenseArrayAttr,
@@ -21,12 +22,14 @@ from irlab.ir.dense import DenseElements, DenseResource, storage_bytes
 from irlab.ir.shaped import DYNAMIC, ShapedType, StridedLayout
 from irlab.ir.source import Source
 from irlab.ir.syntax.affine_parser import parse_map
+from irlab.ir.syntax.dialect_names import GPU_ADDRESS_SPACE, MEMORY_SPACES, attribute_fault
 from irlab.ir.syntax.long_lists import read_long_list
 from irlab.ir.syntax.type_parser import TypeParser
 from irlab.ir.types import F64, I1, I64, Attribute, FloatType, IndexType, ScalarType, Type, WholeNumberType, commas
 
 _NUMBER = re.compile(r"(?:-\s*)?(?:0x[0-9a-fA-F]+|[0-9]+(?:\.[0-9]*(?:[eE][-+]?[0-9]+)?)?)|true\b|false\b")
 _PLAIN_ATTRIBUTE = re.compile(r"(?:dense<[\w.+-]+>|[\d.e+-]+) : \w+(?:<\w+>)?(?=[,}])")
+_FIRST_WORD = re.compile(rf'\s*({BARE_NAME.pattern}|"[^"]*")\s*')
 Literal = re.Match[str]
 
 
@@ -65,7 +68,7 @@ class AttributeParser(TypeParser):
             if body is None and "." not in name:
                 aliased: Attribute = self.alias(name, start)
                 return aliased
-            return OpaqueAttr(name, body, self._optional_type())
+            return self._dialect_attribute(name, body, start)
         if self.at_type():
             return TypeAttr(self.type())
         if self.accept("unit"):
@@ -88,6 +91,37 @@ class AttributeParser(TypeParser):
         attribute = inside[word]()
         self.expect(">")
         return attribute
+
+    def _dialect_attribute(self, name: str, body: str | None, start: int) -> OpaqueAttr:
+        if self.only_llvm_22:
+            if "." not in name and body and (first_word := BARE_NAME.match(body.strip())):  # as in `#gpu<dim x>`
+                self._require_known(f"{name}.{first_word[0]}", None, start)
+            else:
+                self._require_known(name, body, start)
+        if name == GPU_ADDRESS_SPACE:
+            body = self._memory_space(name, body, start)
+        return OpaqueAttr(name, body, self._optional_type())
+
+    def _require_known(self, name: str, body: str | None, start: int) -> None:
+        if fault := attribute_fault(name):
+            self.fail(fault, start)
+        if name in MEMORY_SPACES:
+            self._memory_space(name, body, start)
+
+    def _memory_space(self, name: str, body: str | None, start: int) -> str:
+        """The one word of the body, which may stand in quotes."""
+        if body is None:
+            self.fail("expected '<'", start)
+        first = _FIRST_WORD.match(body)
+        if not first:
+            self.fail("expected valid keyword or string", start)
+        word, spaces = first[1].strip('"'), MEMORY_SPACES[name]
+        is_later = word in spaces.added_later and not self.only_llvm_22
+        if word not in spaces.choices and not is_later:
+            self.fail(spaces.complaint(word), start)
+        if first.end() < len(body):
+            self.fail("expected '>'", start)
+        return word
 
     def dictionary(self, value_of: Callable[[str], Attribute] | None = None) -> dict[str, Attribute]:
         entries: dict[str, Attribute] = {}

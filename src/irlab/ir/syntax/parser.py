@@ -250,6 +250,7 @@ class Parser(AttributeParser):
 def parse_type(text: str) -> Any:
     """The type that `text` spells, such as `tensor<?x4xf32>`. Raises IRError for one that MLIR rejects."""
     parser = Parser(Source.of(text, "<type>"))
+    parser.only_llvm_22 = True
     type = parser.type()
     if not parser.at_end:
         parser.fail("expected nothing after the type")

@@ -7,9 +7,11 @@ from typing import Any, TypeVar
 
 from irlab.ir import limits
 from irlab.ir.affine import AffineMap
+from irlab.ir.attributes import OpaqueAttr
 from irlab.ir.floats import FORMATS
 from irlab.ir.shaped import DYNAMIC, MemRefType, StridedLayout, TensorType, VectorType
 from irlab.ir.source import Source
+from irlab.ir.syntax.dialect_names import DIALECTS, dialect_of, type_fault
 from irlab.ir.syntax.scanner import Scanner
 from irlab.ir.types import (
     INDEX,
@@ -43,6 +45,7 @@ class TypeParser(Scanner, ABC):
     def __init__(self, source: Source, start: int = 0, end: int | None = None) -> None:
         super().__init__(source, start, end)
         self.aliases: dict[str, Any] = {}  # "#map" and "!tile" alike
+        self.only_llvm_22 = False  # refuses what only a later LLVM, or another compiler's dialect, could mean
         self._seen: dict[tuple[re.Pattern[str], str], Any] = {}
 
     @abstractmethod
@@ -76,9 +79,11 @@ class TypeParser(Scanner, ABC):
             return self._function_type()
         if self.at("!"):
             name, body = self.dialect_item()
+            if self.only_llvm_22 and "." in name and (fault := type_fault(name)):
+                self.fail(fault, start)
             type: Type = self.alias(name, start) if body is None and "." not in name else OpaqueType(name, body)
             return type
-        word = self.word("a type")
+        word = self.word("non-function type")
         if integer := _INTEGER_TYPE.fullmatch(word):
             return IntegerType(int(integer[2]), integer[1])
         if word in _NAMED_TYPES:
@@ -86,7 +91,7 @@ class TypeParser(Scanner, ABC):
         if word == "tuple":
             return TupleType(tuple(self.bounded(self.listed("<", self.type, ">"))))
         if word not in _CONTAINERS:
-            self.fail(f"expected a type, but '{word}' is none", start)
+            self.fail(f"expected non-function type, but '{word}' is no type", start)
         self.expect("<")
         type = {
             "complex": lambda: ComplexType(self.type()),
@@ -94,7 +99,8 @@ class TypeParser(Scanner, ABC):
             "tensor": self._tensor,
             "memref": self._memref,
         }[word]()
-        self.expect(">")
+        if not self.accept(">"):
+            self.fail(f"expected '>' in {word} type")
         return type
 
     def function_type(self) -> FunctionType:
@@ -148,7 +154,15 @@ class TypeParser(Scanner, ABC):
             self.require(_TIMES, "'x' in dimension list")
 
     def _tensor(self) -> TensorType:
-        return TensorType(self._dims(), self.type(), self.attribute() if self.accept(",") else None)
+        dims, element_type = self._dims(), self.type()
+        if not self.accept(",") or self.at(">"):
+            return TensorType(dims, element_type)
+        word = self.peek_word()
+        if word == "strided":
+            self.fail("expected '>' in tensor type; a tensor has no layout: only a memref takes strides")
+        if word in ("array", "distinct"):  # MLIR does not look for these here
+            self.fail("expected '>' in tensor type")
+        return TensorType(dims, element_type, self.attribute())
 
     def _memref(self) -> MemRefType:
         dims, element_type = self._dims(), self.type()
@@ -163,6 +177,8 @@ class TypeParser(Scanner, ABC):
                 layout = extra
             else:
                 space = extra
+        if self.only_llvm_22 and isinstance(space, OpaqueAttr) and dialect_of(space.name) not in DIALECTS:
+            raise InvalidType("unsupported memory space Attribute")
         return MemRefType(dims, element_type, layout, space)
 
     def dialect_item(self) -> tuple[str, str | None]:
