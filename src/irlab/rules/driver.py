@@ -99,10 +99,7 @@ class Driver:
         action = yield from rule(op)
         if action is None:
             return None
-        if not isinstance(action, Attribute | Op | Value):
-            raise RuleMistake(
-                f"a fold must return a constant such as splat(op.type, 0), a Value or an Op, not {action!r}"
-            )
+        _require_replacement(action, op)
         new = self.make_constant(action, op.type) if isinstance(action, Attribute) else action
         new = new.result if isinstance(new, Op) else new
         if rule not in self.unprotected:
@@ -160,6 +157,17 @@ class Driver:
             constant = op.result.constant if op.results else None
             if isinstance(constant, DenseElements) and not constant.type.has_static_shape:
                 raise next((c for c in self._latent_crashes if c.carries_on_with == constant), self._latent_crashes[0])
+
+
+def _require_replacement(action: object, op: Op) -> None:
+    if not isinstance(action, Attribute | Op | Value):
+        raise RuleMistake(
+            f"a fold must return a constant such as splat(op.type, 0), a Value or an Op, not {action!r:.60}"
+        )
+    if action is op or any(action is result for result in op.results):
+        raise RuleMistake("a fold cannot replace an op with itself: to leave it alone, return None")
+    if isinstance(action, Op) and not action.results:
+        raise RuleMistake(f"a fold must return an Op that has a result, and {action.name} has none")
 
 
 def _describe(new: Any) -> str:

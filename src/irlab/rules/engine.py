@@ -1,19 +1,17 @@
 """Running one rule on one op, with some guards turned off."""
 
 import difflib
-import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from irlab.ir import Op
 from irlab.rules.guards import GUARDS, MISSING_IN_LLVM_22, UnknownGuard
-from irlab.rules.rule import Guard, Rule, RuleDefinition, RuleMistake
+from irlab.rules.mistakes import left_at, raised_at
+from irlab.rules.rule import Guard, Rule, RuleDefinition, RuleMistake, is_guard
 from irlab.rules.trace import APPLIED, PASSED, REJECTED, STOPPED, CompilerCrash, Step
 
 LLVM_22 = "llvm-22"
-PACKAGE = str(Path(__file__).parents[1])
 
 
 @dataclass(frozen=True)
@@ -38,6 +36,18 @@ def run_rule(
     rule: RuleDefinition, op: Op, mode: Mode, describe: Callable[[Any], str] = str, running: Rule | None = None
 ) -> tuple[Step, Any]:
     """The step, and what the rule returned. `describe` words that action, starting with a verb."""
+    try:
+        return _run(rule, op, mode, describe, running)
+    except RuleMistake as mistake:
+        place = raised_at(mistake) or left_at(rule, op)
+        where = f" ({place})" if place else ""
+        mistake.args = (f"the rule {rule.name} is miswritten: {mistake}{where}",)
+        raise
+
+
+def _run(
+    rule: RuleDefinition, op: Op, mode: Mode, describe: Callable[[Any], str], running: Rule | None
+) -> tuple[Step, Any]:
     step = Step(rule.name, rule.summary, op.name, op.location)
     guards = step.guards
     try:
@@ -62,8 +72,8 @@ def _advance(running: Rule, off: frozenset[str], guards: list[Guard]) -> tuple[b
     try:
         while True:
             guard = next(running)
-            if not isinstance(guard, Guard):
-                raise RuleMistake(f"a rule must yield Guard(name, condition), not {guard!r}")
+            if not is_guard(guard):
+                raise RuleMistake(f"a rule must yield Guard(name, condition), not {_shown(guard)}")
             guards.append(guard)
             if not guard.holds:
                 if guard.name not in off:
@@ -71,6 +81,12 @@ def _advance(running: Rule, off: frozenset[str], guards: list[Guard]) -> tuple[b
                 guard.ignored = True
     except StopIteration as end:
         return True, end.value
+
+
+def _shown(yielded: object) -> str:
+    if isinstance(yielded, Guard):
+        return f"a guard whose name is {yielded.name!r:.60}"
+    return f"{yielded!r:.60}"
 
 
 def _follow_llvm_22(step: Step, running: Rule, mode: Mode, describe: Callable[[Any], str]) -> None:
@@ -93,8 +109,8 @@ def as_crash(error: Exception) -> CompilerCrash:
         return error
     if isinstance(error, RuleMistake):
         raise error
-    own = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(PACKAGE)]
-    place = f", in {own[-1].name} on line {own[-1].lineno}" if own else ""
+    own_line = raised_at(error)
+    place = f", {own_line}" if own_line else ""
     return CompilerCrash(
         f"the rule relied on something that no guard had checked ({type(error).__name__}: {error}{place})",
         "has undefined behaviour here: it may die, or go on with garbage",

@@ -41,6 +41,14 @@ RuleFunction = Callable[[Op], Rule]
 class RuleMistake(TypeError):
     """A rule that is written wrongly, which is a matter for its author and no behaviour of a compiler."""
 
+    def _render_traceback_(self) -> list[str]:
+        """In a notebook, show the author's line, which the message has, and not the driver's call stack."""
+        return [f"RuleMistake: {self}"]
+
+
+def is_guard(yielded: object) -> bool:
+    return isinstance(yielded, Guard) and isinstance(yielded.name, str)
+
 
 @dataclass(frozen=True, eq=False)
 class RuleDefinition:
