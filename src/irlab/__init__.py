@@ -58,7 +58,7 @@ def load_ipython_extension(shell: Any) -> None:
     """Adds the `%%mlir` cell magic. `%load_ext irlab` calls this, and so does importing irlab in a notebook."""
 
     def mlir(line: str, cell: str) -> None:
-        """Show the cell's IR in the rule explorer. Takes the flags of `irlab opt`: `%%mlir --canonicalize`."""
+        """Show the cell's IR in the rule explorer. `%%mlir --help` lists the flags, such as `--canonicalize`."""
         from IPython.display import display
 
         from irlab.views.magic import explorers
@@ -66,6 +66,15 @@ def load_ipython_extension(shell: Any) -> None:
         display(*explorers(line, cell))  # type: ignore[no-untyped-call]
 
     shell.register_magic_function(mlir, "cell")
+    if _with_a_body not in shell.input_transformers_cleanup:
+        shell.input_transformers_cleanup.append(_with_a_body)
+
+
+def _with_a_body(lines: list[str]) -> list[str]:
+    """IPython refuses a cell magic with no body before it runs, and `%%mlir --help` has none."""
+    if len(lines) == 1 and lines[0].split()[:1] == ["%%mlir"]:
+        return [*lines, "\n"]
+    return lines
 
 
 if (_ipython := sys.modules.get("IPython")) and (_shell := _ipython.get_ipython()):

@@ -1,5 +1,6 @@
 """Running passes: parse, verify, then each pass in turn with a verification after it."""
 
+import difflib
 import functools
 import inspect
 import re
@@ -57,7 +58,11 @@ class Pass:
         """`options` is as on the command line: `aggressive-reduce-constant=true`."""
         name = name.lstrip("-")
         if name not in PASSES:
-            raise PipelineError(f"irlab does not model the pass or flag '{name}'. Its passes are {', '.join(PASSES)}")
+            near = difflib.get_close_matches(name, PASSES, 1, cutoff=0.8)
+            hint = f": did you mean '{near[0]}'?" if near else "."
+            raise PipelineError(
+                f"irlab does not model the pass or flag '{name}'{hint} Its passes are {', '.join(PASSES)}"
+            )
         parameters = list(inspect.signature(PASSES[name]).parameters.values())[2:]
         known = {parameter.name.replace("_", "-"): parameter.annotation for parameter in parameters}
         chosen: dict[str, bool | str] = {}

@@ -1,13 +1,29 @@
 """What the `%%mlir` cell magic shows: a rule explorer for each part of the cell."""
 
 import argparse
+import difflib
+import re
 import shlex
 from typing import NoReturn
 
 from IPython.core.error import UsageError
 
-from irlab.passes.flags import add_file_flags, add_pass_flags, guards_of, parse_flags, parts_of, pipeline_of
+from irlab.passes.flags import (
+    add_file_flags,
+    add_pass_flags,
+    guards_of,
+    parse_flags,
+    parts_of,
+    passes_and_mode,
+    pipeline_of,
+    with_explicit_options,
+)
+from irlab.rules.engine import LLVM_22
+from irlab.rules.guards import GUARDS
 from irlab.views.rule_explorer import RuleExplorer
+
+HELP_FLAGS = ("-h", "--help", "-help")
+NEAR_ENOUGH = 0.8  # below this, MLIR's other passes would be taken for slips of the pen
 
 
 class _Parser(argparse.ArgumentParser):
@@ -15,12 +31,31 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(message)
 
 
-def explorers(line: str, cell: str) -> list[RuleExplorer]:
-    parser = _Parser(prog="%%mlir", add_help=False, allow_abbrev=False)
+def _parser() -> _Parser:
+    parser = _Parser(
+        prog="%%mlir",
+        usage="%(prog)s [FLAG ...]",
+        description="Show the MLIR in the rest of the cell in the rule explorer. With no pass, it is only verified.",
+        epilog="--explain and --verify-diagnostics change nothing: the trace and the errors are always shown.",
+        add_help=False,
+        allow_abbrev=False,
+    )
     add_pass_flags(parser)
     add_file_flags(parser)
+    return parser
+
+
+def explorers(line: str, cell: str) -> list[RuleExplorer]:
+    """With `--help`, prints the flags and gives no explorer."""
+    parser = _parser()
     try:
-        options = parse_flags(parser, shlex.split(line))
+        words = shlex.split(line)
+        if any(word in HELP_FLAGS for word in words):
+            print(parser.format_help(), end="")
+            return []
+        _refuse_slips(parser, words)
+        options = parse_flags(parser, words)
+        passes_and_mode(options)  # refuses a pass or guard that does not exist
         settings = pipeline_of(options), guards_of(options), options.like
         return [
             RuleExplorer(cell[start:end], *settings, generic=options.mlir_print_op_generic)
@@ -28,3 +63,23 @@ def explorers(line: str, cell: str) -> list[RuleExplorer]:
         ]
     except ValueError as error:
         raise UsageError(str(error)) from error
+
+
+def _refuse_slips(parser: _Parser, words: list[str]) -> None:
+    """A word that is no flag, or is nearly one. Other flags are left for the pipeline to refuse."""
+    _, unknown = parser.parse_known_args(with_explicit_options(words))
+    for word in unknown:
+        if meant := _likely_meant(parser, word):
+            parser.error(f"'{word}' is no flag: did you mean {meant}?")
+        if not word.startswith("-") or not word.strip("-"):
+            parser.error(f"'{word}' is no flag. The MLIR goes on the lines below; `%%mlir --help` lists the flags")
+
+
+def _likely_meant(parser: _Parser, word: str) -> str:
+    """The flag nearest to a word, with the word's value. A guard's name stands for the flag that turns it off."""
+    flags = {name: f"--{name}" for name in ["help", *re.findall(r"--([\w-]+)", parser.format_help())]}
+    flags |= {name: f"--without={name}" for name in GUARDS}
+    flags[LLVM_22] = f"--like={LLVM_22}"
+    name, equals, value = word.lstrip("-–\N{EM DASH}").partition("=")  # editors turn -- into a dash
+    near = difflib.get_close_matches(name.lower(), flags, 1, NEAR_ENOUGH)
+    return f"{flags[near[0]]}{equals}{value}" if near else ""
