@@ -25,6 +25,7 @@ from irlab.rules.driver import DRIVER_GUARDS
 from irlab.rules.engine import Mode
 from irlab.rules.inspection import guards_of
 from irlab.rules.trace import APPLIED
+from irlab.words import counted
 
 PROGRAMS = 20_000
 TRIES_ALONE = 12
@@ -59,9 +60,9 @@ class Hunt:
 
     def __repr__(self) -> str:
         if self.finding:
-            return f"// Found after {self.tried} programs.\n{self.finding!r}"
+            return f"// Found after {counted(self.tried, 'program')}.\n{self.finding!r}"
         state = "Interrupted" if self.interrupted else "Done"
-        return f"{state}: nothing wrong in {self.tried} programs, {self.valid} of them valid."
+        return f"{state}: nothing wrong in {counted(self.tried, 'program')}, {self.valid} of them valid."
 
 
 def case_of(subject: Subject, choices: Choices) -> Case:

@@ -13,7 +13,9 @@ from irlab.dialects.tosa.arrays import Array
 from irlab.ir import Diagnostic, Module, limits
 from irlab.lanes import Settings, Trace, run_kernels
 from irlab.lanes.kernels import name_of
+from irlab.lanes.settings import IN_PYTHON, Wording
 from irlab.passes import parse
+from irlab.words import counted
 
 WARPS_AT_ONCE = 4096  # few enough to stay in the processor's cache
 
@@ -31,6 +33,7 @@ class AccessCost:
 
     @property
     def is_lower_bound(self) -> bool:
+        """An async copy may cost more than the rule says, so not even the ideal count means "no conflict"."""
         return self.trace.instruction == "cp.async"
 
     @property
@@ -39,8 +42,10 @@ class AccessCost:
             return f"unknown: {self.unknown}"
         if not self.ideal:
             return "never runs"
-        words = "no conflict" if self.wavefronts == self.ideal else f"{self.wavefronts / self.ideal:.3g}x the ideal"
-        return words + " (a lower bound)" * self.is_lower_bound
+        if self.wavefronts == self.ideal:
+            return "a lower bound: it may cost more" if self.is_lower_bound else "no conflict"
+        ratio = f"{self.wavefronts / self.ideal:.3g}x the ideal"
+        return f"at least {ratio} (a lower bound)" if self.is_lower_bound else ratio
 
     def as_json(self) -> dict[str, Any]:
         numbers = {"line": self.line, "op": self.op, "wavefronts": self.wavefronts, "ideal": self.ideal}
@@ -71,14 +76,22 @@ class Profile:
         return sum(access.ideal or 0 for access in self.accesses)
 
     @property
+    def is_lower_bound(self) -> bool:
+        """Whether `wavefronts` includes a cost that is only a lower bound."""
+        return any(access.is_lower_bound and access.wavefronts for access in self.accesses)
+
+    @property
     def total(self) -> str:
         if not self.accesses:
             return "No shared-memory access." if self.kernels else "No kernel: expected a gpu.launch or a gpu.func."
         unknown = sum(bool(access.unknown) for access in self.accesses)
         if unknown == len(self.accesses):
             return "No access has a cost that can be told."
-        left_out = f", leaving out {unknown} access{'es' * (unknown > 1)} of unknown cost" * bool(unknown)
-        return f"Predicted for {self.arch}: {self.wavefronts} wavefronts, where the ideal is {self.ideal}{left_out}."
+        cost = counted(self.wavefronts, "wavefront")
+        if self.is_lower_bound:
+            cost = f"at least {cost} (a lower bound, since an async copy may cost more)"
+        left_out = f", leaving out {counted(unknown, 'access', 'accesses')} of unknown cost" if unknown else ""
+        return f"Predicted for {self.arch}: {cost}, where the ideal is {self.ideal}{left_out}."
 
     def table(self) -> str:
         def number(count: int | None) -> str:
@@ -107,13 +120,15 @@ def profile(
     block_id: int | str | Sequence[int] = 0,
     arch: Arch = "nvidia",
     max_steps: int = limits.STEPS,
+    wording: Wording = IN_PYTHON,
 ) -> Profile:
     """Run one thread block of each kernel, and count the wavefronts of every shared access.
 
     `block` is the block size, where the file has none or to try another. `arguments` gives a kernel's arguments
     by name: numbers, or numpy arrays for memrefs. Invalid IR, and a loop that runs past `max_steps`, raise IRError.
+    `wording` is what messages call these settings, for a caller that has flags or fields for them.
     """
-    settings = Settings(block, arguments or {}, block_id, arch, max_steps)
+    settings = Settings(block, arguments or {}, block_id, arch, max_steps, wording)
     run = run_kernels((program if isinstance(program, Module) else parse(program)).op, settings)
     traces = sorted(run.traces.values(), key=lambda trace: trace.op.location.offset)
     kernels = [

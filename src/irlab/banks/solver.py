@@ -136,6 +136,8 @@ class _Problem:
         for each in self.sweeps:
             if each.note:
                 yield f"The {each.name}: {each.note}"
+        if any(each.op == "cp.async" for each in self.sweeps):
+            yield "For an async copy, the count is a lower bound."
 
     def groups_in(self, layout: Layout) -> LaneGroups:
         warps: Sequence[Warps] = [each.warps_in(layout) for each in self.sweeps]

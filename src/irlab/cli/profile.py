@@ -10,7 +10,7 @@ from irlab.cli import CommandError
 from irlab.cli.files import read_source
 from irlab.ir import IRError, limits
 from irlab.ir.syntax.parser import Parser
-from irlab.lanes.settings import SettingsError, named_arguments
+from irlab.lanes.settings import AS_FLAGS, SettingsError, named_arguments
 from irlab.passes.pipeline import verified
 
 
@@ -38,6 +38,7 @@ def run(options: argparse.Namespace) -> int:
             block_id=options.block_id,
             arch=options.arch,
             max_steps=options.max_steps,
+            wording=AS_FLAGS,
         )
     except IRError as error:
         print(error, file=sys.stderr)

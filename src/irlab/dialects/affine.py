@@ -15,6 +15,7 @@ from irlab.ir.syntax.formats import DIRECTIVES, Directive, Draft, Use
 from irlab.ir.syntax.parser import Parser
 from irlab.ir.syntax.printer import Printer
 from irlab.ir.types import I32, INDEX, commas
+from irlab.words import counted
 
 ATTRIBUTES["set"] = AttributeKind(
     "IntegerSet attribute", lambda a: isinstance(a, OpaqueAttr) and a.name == "affine_set"
@@ -134,7 +135,7 @@ def inputs_fault(applied: AffineMap, inputs: list[Value], results: int | None = 
     if applied.dimensions + applied.symbols != len(inputs):
         return "operand count and affine map dimension and symbol count must match"
     if len(applied.results) != results if results is not None else not applied.results:
-        return f"affine map must have {'some' if results is None else results} results"
+        return f"affine map must have {'some results' if results is None else counted(results, 'result')}"
     return None
 
 

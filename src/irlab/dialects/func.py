@@ -13,6 +13,7 @@ from irlab.ir.syntax.printer import Printer
 from irlab.ir.types import FunctionType, commas, spell_results
 from irlab.rules import Guard, Rule, verifier
 from irlab.rules.rule import check
+from irlab.words import counted
 
 PASSED_ON = "attrs <?%operands : type(operands)?>"  # the syntax of most terminators
 
@@ -87,11 +88,11 @@ def function_fault(op: Op, may_have_more_arguments: bool = False) -> str | None:
     for key, types in ("arg_attrs", type.inputs), ("res_attrs", type.results):
         dicts = op.properties[key].items if key in op.properties else None
         if dicts is not None and (len(dicts) != len(types) or not all(isinstance(d, DictAttr) for d in dicts)):
-            return f"expects '{key}' to have {len(types)} dictionaries"
+            return f"expects '{key}' to have {counted(len(types), 'dictionary', 'dictionaries')}"
     if op.regions[0].blocks:
         arguments = types_of(op.regions[0].entry.arguments)
         if (arguments[: len(type.inputs)] if may_have_more_arguments else arguments) != list(type.inputs):
-            return f"entry block must have the {len(type.inputs)} arguments of the function signature"
+            return f"entry block must have the {counted(len(type.inputs), 'argument')} of the function signature"
     return None
 
 

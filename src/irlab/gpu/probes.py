@@ -12,6 +12,7 @@ from irlab.banks.cost import LANES, WAVEFRONT_BYTES, Addresses, Ints, checked_ad
 from irlab.banks.fragments import MATRIX_COUNTS, MATRIX_ROWS
 from irlab.gpu.device import OLDEST_ARCH, WrongResult, find_device, plain_errors
 from irlab.gpu.kernel import Kernel, constants
+from irlab.words import counted
 
 WARPS = 16  # a lone warp cannot keep shared memory busy
 BURST = 16
@@ -91,9 +92,9 @@ class Probe:
         return group_size(self.addresses, self.instruction.bytes_per_lane, self.instruction.op)
 
     def __str__(self) -> str:
-        bound = "at least " * (self.instruction.op == "cp.async")
+        bound = "at least " if self.instruction.op == "cp.async" else ""
         return (
-            f"{self.instruction}: predicted {bound}{self.predicted} wavefronts, "
+            f"{self.instruction}: predicted {bound}{counted(self.predicted, 'wavefront')}, "
             f"measured {self.cycles:.2f} cycles on {self.device}"
         )
 

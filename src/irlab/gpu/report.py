@@ -5,6 +5,7 @@ from itertools import groupby
 
 from irlab.gpu.kernel import Timing
 from irlab.gpu.recording import AGREES, DIFFERS, Recording
+from irlab.words import counted
 
 
 def report(recording: Recording) -> str:
@@ -26,14 +27,14 @@ def summary(recording: Recording) -> str:
     counts = Counter({AGREES: 0, DIFFERS: 0})
     counts.update(recording.verdicts())
     verdicts = ", ".join(f"{verdict}: {count}" for verdict, count in counts.most_common())
-    return f"{len(recording.probes)} patterns on {recording.device.name}. {verdicts.capitalize()}."
+    return f"{counted(len(recording.probes), 'pattern')} on {recording.device.name}. {verdicts.capitalize()}."
 
 
 def probe_table(recording: Recording) -> str:
     """For each instruction: its cheapest and dearest pattern, and every pattern on which the model is wrong."""
     unit = recording.cycles_per_wavefront
     lines = [
-        f"Wavefronts per instruction, at {unit} cycle{'s' * (unit > 1)} each",
+        f"Wavefronts per instruction, at {counted(unit, 'cycle')} each",
         f"  {'instruction':<19}{'pattern':<38}{'predicted':>9}{'measured':>10}",
     ]
     judged = zip(recording.probes, recording.verdicts(), strict=True)

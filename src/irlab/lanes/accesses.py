@@ -14,6 +14,7 @@ from irlab.lanes.machine import Action, Machine, is_shared, meaning
 from irlab.lanes.memory import View, from_storage, storage_dtype
 from irlab.lanes.trace import Execution
 from irlab.lanes.values import Unknown, first_unknown, has_numbers, shape_of
+from irlab.words import counted
 
 LARGEST_SHARED = 2**31 - 2**16  # bytes, so that a shared address fits in 32 bits
 
@@ -103,7 +104,7 @@ class Access:
             return False
         thread = int(outside.any(axis=1).argmax())
         index = ", ".join(str(each[min(thread, len(each) - 1)]) for each in indices)
-        amount = f"{len(footprint.steps)} elements from " * (steps is not None)
+        amount = "" if steps is None else f"{counted(len(footprint.steps), 'element')} from "
         inside = "" if view.is_whole else f", a view of {view.buffer.type}"
         self._report(
             machine, thread, f"out of bounds: {{}} asks for {amount}[{index}] of {self.memref.type}{inside}", is_shared

@@ -5,7 +5,7 @@ from typing import Any
 from irlab.ir import MemRefType, Op, Value
 from irlab.lanes.machine import Machine, plan
 from irlab.lanes.memory import View, new_view
-from irlab.lanes.settings import Settings, given_value
+from irlab.lanes.settings import Settings, Wording, given_value
 from irlab.lanes.values import Unknown
 
 FUNCTIONS = ("func.func", "gpu.func")
@@ -33,23 +33,23 @@ def parameters_of(function: Op | None) -> list[Value]:
     )
 
 
-def fresh(value: Value, copies: int = 1) -> Any:
+def fresh(value: Value, wording: Wording, copies: int = 1) -> Any:
     """What is known of an argument that nobody gave: of a memref, its shape."""
     try:
         if isinstance(value.type, MemRefType):
             return new_view(value, value.type, copies=copies)
     except Unknown as unknown:
         return unknown
-    return Unknown(f"the argument {value} (give it with --arg {value.name}=...)")
+    return Unknown(f"the argument {value} ({wording.ask_for_argument(value.name)})")
 
 
 def host_values(launch: Op, settings: Settings, named: dict[object, View]) -> dict[Value, Any]:
     """What the host has worked out before the launch. Only arithmetic and views are followed, and not memory."""
-    host, function = Machine((1, 1, 1), 1, {}, settings.max_steps), function_of(launch)
+    host, function = Machine((1, 1, 1), 1, {}, settings), function_of(launch)
     host.given, host.named = stated_sizes(launch, settings), named
     for parameter in parameters_of(function):
         given = settings.arguments.get(parameter.name)
-        host.values[parameter] = fresh(parameter) if given is None else given_value(parameter, given)
+        host.values[parameter] = fresh(parameter, settings.wording) if given is None else given_value(parameter, given)
     for enclosing in reversed([launch, *launch.ancestors()][:-1]):
         assert enclosing.block and enclosing.block.region
         for block in enclosing.block.region.blocks:
@@ -75,5 +75,7 @@ def _follow_on_host(host: Machine, op: Op) -> None:
     for result in op.results:
         is_buffer = isinstance(result.type, MemRefType)
         host.values[result] = (
-            fresh(result) if is_buffer and op.name == "gpu.alloc" else Unknown.at(op, f"the host's {op.name}")
+            fresh(result, host.wording)
+            if is_buffer and op.name == "gpu.alloc"
+            else Unknown.at(op, f"the host's {op.name}")
         )

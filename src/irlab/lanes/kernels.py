@@ -18,6 +18,7 @@ from irlab.lanes.memory import View, storage_dtype
 from irlab.lanes.settings import Settings, SettingsError, given_value
 from irlab.lanes.trace import Trace
 from irlab.lanes.values import Unknown, shape_of, the_same_number, uniform
+from irlab.words import counted
 
 
 @dataclass
@@ -95,7 +96,10 @@ def _run_kernel(kernel: Op, launch: Op | None, settings: Settings, run: Run) -> 
         return (
             [uniform(size) for size in sizes]
             if len(sizes) == 3
-            else [Unknown(f"the {prefix} size (give it with --arg NAME=..., by its name in the kernel)")] * 3
+            else [
+                Unknown(f"the {prefix} size ({settings.wording.ask_for_argument('NAME')}, by its name in the kernel)")
+            ]
+            * 3
         )
 
     sizes = [the_same_number(size) for size in launched("block")]
@@ -105,7 +109,7 @@ def _run_kernel(kernel: Op, launch: Op | None, settings: Settings, run: Run) -> 
         raise IRError((launch or kernel).location, f"a block has from 1 to {limits.THREADS} threads, not {shown}")
     run.blocks[kernel] = block
 
-    machine = Machine(block or (settings.lanes, 1, 1), settings.lanes, run.traces, settings.max_steps)
+    machine = Machine(block or (settings.lanes, 1, 1), settings.lanes, run.traces, settings)
     x, y, _ = machine.block
     shared_bytes = launch.group("shared_bytes") if launch and launch.name != "func.call" else []
     machine.ids = {
@@ -126,8 +130,9 @@ def _run_kernel(kernel: Op, launch: Op | None, settings: Settings, run: Run) -> 
         AXES, settings.block_index, map(the_same_number, machine.ids["grid_dim"]), strict=True
     ):
         if size is not None and 0 < size <= index:
-            raise SettingsError(f"the grid has {size} blocks along {axis}, so there is no block {index}")
-    machine.doubt = None if block else Unknown("the block size, which the file does not give (give it with --block)")
+            raise SettingsError(f"the grid has {counted(size, 'block')} along {axis}, so there is no block {index}")
+    if not block:
+        machine.doubt = Unknown(f"the block size, which the file does not give (give it with {settings.wording.block})")
     for op in filter(is_shared_access, _reachable(kernel)):
         machine.trace(op)
 
@@ -162,12 +167,15 @@ def _kernel_arguments(
             if parameter.name in settings.arguments:
                 return given_value(parameter, settings.arguments[parameter.name])
             known = host.get(passed[parameter]) if parameter in passed else None
-            return fresh(parameter) if known is None or isinstance(known, Unknown) else known
+            return fresh(parameter, settings.wording) if known is None or isinstance(known, Unknown) else known
 
         first = list(map(value_of, parameters_of(kernel)))
     shared = getattr(kernel.attributes.get(WORKGROUP_COUNT), "value", 0)
     buffers = enumerate(entry.arguments[len(first) :])
-    return first + [fresh(buffer, copies=1 if number < shared else len(machine.thread)) for number, buffer in buffers]
+    return first + [
+        fresh(buffer, settings.wording, copies=1 if number < shared else len(machine.thread))
+        for number, buffer in buffers
+    ]
 
 
 def _contents(view: View) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 from irlab.dialects.tosa.arrays import Array
 from irlab.ir import Block, Diagnostic, IRError, MemRefType, Op, Region, Value, limits
 from irlab.lanes.memory import Buffer, View
+from irlab.lanes.settings import Settings
 from irlab.lanes.trace import Trace, Turn, describe
 from irlab.lanes.values import Unknown, first_unknown, has_numbers
 
@@ -50,7 +51,7 @@ def is_shared_access(op: Op) -> bool:
 
 
 class Machine:
-    def __init__(self, block: Sequence[int], lanes: int, traces: dict[Op, Trace], most_steps: int) -> None:
+    def __init__(self, block: Sequence[int], lanes: int, traces: dict[Op, Trace], settings: Settings) -> None:
         self.block, self.lanes, self.traces = block, lanes, traces
         self.thread = np.arange(-(-math.prod(block) // lanes) * lanes)  # whole warps
         self.ids: dict[str, list[Any]] = {}  # x, y and z of thread_id, block_dim and so on
@@ -64,7 +65,8 @@ class Machine:
         self.hides_shared = False  # a cast has taken the memory space out of some shared memref's type
         self.calls: list[tuple[Op, bool]] = []  # each with whether it was made in doubt
         self.warnings: dict[Op, Diagnostic] = {}
-        self.most_steps = self.steps_left = most_steps
+        self.most_steps = self.steps_left = settings.max_steps
+        self.wording = settings.wording
         self.warps_left = limits.WARP_ACCESSES
         self._plans: dict[Block, list[tuple[Op, Action, bool]]] = {}
 
@@ -101,11 +103,10 @@ class Machine:
         self.steps_left -= steps
         if self.steps_left < 0 and op:
             loop = next((each for each in (op, *op.ancestors()) if each.name.endswith((".for", ".while"))), op)
-            raise IRError(
-                loop.location,
-                f"stopped at the step limit of {self.most_steps:,} ops: does this {loop.name} ever end? "
-                "If it does, raise the limit with --max-steps (max_steps in Python)",
-            )
+            message = f"stopped at the step limit of {self.most_steps:,} ops: does this {loop.name} ever end?"
+            if self.wording.max_steps:
+                message += f" If it does, raise the limit with {self.wording.max_steps}"
+            raise IRError(loop.location, message)
 
     @contextmanager
     def only(self, active: Array, doubt: Unknown | None = None) -> Iterator[None]:

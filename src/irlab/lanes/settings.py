@@ -20,6 +20,23 @@ class SettingsError(ValueError):
     """A block size or an argument that does not fit the kernel."""
 
 
+@dataclass(frozen=True)
+class Wording:
+    """How a message tells its reader to give a setting. Each way into the profiler has names of its own."""
+
+    block: str
+    argument: str  # with {name} for the argument's
+    max_steps: str  # empty where the limit cannot be raised
+
+    def ask_for_argument(self, name: str) -> str:
+        return f"give it with {self.argument.replace('{name}', name)}"
+
+
+IN_PYTHON = Wording("block=", 'arguments={"{name}": ...}', "max_steps=")
+AS_FLAGS = Wording("--block", "--arg {name}=...", "--max-steps")
+AS_PASS_OPTIONS = Wording("the pass's option block=", "the pass's option arguments={name}=...", "")
+
+
 def _triple(given: int | str | Sequence[int], least: int, what: str) -> tuple[int, ...]:
     """From 32, (32, 8), "32x8" or "32,8"."""
     parts = re.split(r"\s*[x,×]\s*", given.strip()) if isinstance(given, str) else np.ravel(given).tolist()
@@ -35,6 +52,7 @@ class Settings:
     block_id: int | str | Sequence[int] = 0
     arch: Arch = "nvidia"
     max_steps: int = limits.STEPS
+    wording: Wording = IN_PYTHON
 
     def __post_init__(self) -> None:
         self.block_size = None if self.block is None else _triple(self.block, 1, "block size")

@@ -78,10 +78,10 @@ def same_view(op: Op) -> Action:
 
 @meaning("memref.dim")
 def dim(op: Op) -> Action:
-    def action(_: Machine, view: View, index: Array) -> Any:
+    def action(machine: Machine, view: View, index: Array) -> Any:
         size = view.sizes[_number(index, op)]
         return (
-            Unknown(f"the size {op.result} (give it with --arg {op.result.name}=...)")
+            Unknown(f"the size {op.result} ({machine.wording.ask_for_argument(op.result.name)})")
             if size is None
             else uniform(0) + size
         )

@@ -15,7 +15,7 @@ from irlab.ir import Diagnostic, IRError, Op
 from irlab.ir.attributes import UNIT
 from irlab.lanes import Run, Settings, SettingsError, run_kernels
 from irlab.lanes.footprints import WIDEST, Footprint
-from irlab.lanes.settings import named_arguments
+from irlab.lanes.settings import AS_PASS_OPTIONS, named_arguments
 from irlab.lanes.values import Unknown, byte_size
 from irlab.passes.context import Context
 from irlab.passes.relayout import move_to
@@ -24,9 +24,9 @@ from irlab.passes.swizzle import first_culprit
 from irlab.rules import Guard, Rule, RuleDefinition
 from irlab.rules.engine import as_crash, run_rule
 from irlab.rules.trace import APPLIED, CRASHED, detail_of
+from irlab.words import counted
 
 STATIC_SHARED_BYTES = 48 * 1024  # what a kernel may allocate statically on NVIDIA's GPUs; AMD's allow more
-FLAGS_AS_OPTIONS = {"--arg ": "the pass's option arguments=", "--block": "the pass's option block="}
 
 
 def _room_for(buffer: SharedBuffer, buffers: list[SharedBuffer]) -> int:
@@ -140,17 +140,17 @@ def solver_rule(
 
 def _describe(solution: Solution) -> str:
     before = next(each for each in solution.ranking if each.name == "row-major")
-    assert before.layout
-    extra = solution.layout.size_bytes - before.layout.size_bytes
-    return (
-        f"stores [row, col] at {solution.layout.c_expression()}{f', in {extra} more bytes' * bool(extra)}, "
-        f"where row-major takes {before.wavefronts} wavefronts. {solution.reason}"
-    )
+    change = f"stores [row, col] at {solution.layout.c_expression()}"
+    if not before.layout or before.wavefronts is None:
+        return f"{change}. {solution.reason}"
+    if extra := solution.layout.size_bytes - before.layout.size_bytes:
+        change += f", in {counted(extra, 'more byte')}"
+    return f"{change}, where row-major takes {counted(before.wavefronts, 'wavefront')}. {solution.reason}"
 
 
 def solve_shared_memory(root: Op, context: Context, block: str, arguments: str, arch: str) -> None:
     try:
-        settings = Settings(block or None, named_arguments([arguments]), arch=arch)
+        settings = Settings(block or None, named_arguments([arguments]), arch=arch, wording=AS_PASS_OPTIONS)
         run = run_kernels(root, settings)
     except (SettingsError, NoFigures) as error:
         context.report(Diagnostic("error", root.location, str(error)))
@@ -181,8 +181,6 @@ def solve_shared_memory(root: Op, context: Context, block: str, arguments: str, 
             except (IndexError, ValueError, Unknown) as error:  # a guard was off
                 step = as_crash(error).at(step)
         elif guard := step.stopped_by:
-            for flag, option in FLAGS_AS_OPTIONS.items():
-                guard.detail = guard.detail.replace(flag, option)
             context.remark(buffer.origin, f"{name} is left alone, by the guard '{guard.name}': {detail_of(guard)}")
         context.record([step])
         if step.outcome == CRASHED:

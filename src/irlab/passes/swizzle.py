@@ -17,6 +17,7 @@ from irlab.passes.context import Context
 from irlab.rules import Guard, Rule, RuleDefinition, bit_width, dim_size, divide_toward_zero
 from irlab.rules.engine import as_crash, run_rule
 from irlab.rules.trace import APPLIED, CRASHED, detail_of
+from irlab.words import counted
 
 UNIT_BITS = 128  # what one lane moves at most, and so what the swizzle keeps together
 LINE_BITS = 1024  # all 32 banks, once
@@ -69,6 +70,10 @@ class XorSwizzle:
         return swizzled
 
     def __str__(self) -> str:
+        if abs(self.shift) >= 64:  # MLIR took the logarithm of 0 elements per unit
+            return "a swizzle with an undefined shift (an element is wider than its 16-byte unit)"
+        if not self.mask:
+            return "a swizzle that moves nothing"
         shifted = f"((row & {self.mask}) {'<<' if self.shift > 0 else '>>'} {abs(self.shift)})"
         return f"col ^ {shifted if self.shift else f'(row & {self.mask})'}"
 
@@ -178,7 +183,10 @@ def optimize_shared_memory(root: Op, context: Context) -> None:
     allocs = [op for op in root.walk() if op.name == "memref.alloc" and op.type.is_shared]
     for position, alloc in enumerate(allocs):
         step, plan = run_rule(
-            rule, alloc, context.mode, lambda plan: f"rewrites {len(plan[1])} accesses to use {plan[0]}"
+            rule,
+            alloc,
+            context.mode,
+            lambda plan: f"rewrites {counted(len(plan[1]), 'access', 'accesses')} to use {plan[0]}",
         )
         if step.outcome == APPLIED:
             try:
@@ -190,9 +198,7 @@ def optimize_shared_memory(root: Op, context: Context) -> None:
             return
         if step.stopped_by and not step.departure:
             later = len(allocs) - position - 1
-            ending = f"; as in MLIR, that ends the pass, and skips {later} later buffer{'s' * (later > 1)}" * bool(
-                later
-            )
+            ending = f"; as in MLIR, that ends the pass, and skips {counted(later, 'later buffer')}" if later else ""
             context.remark(
                 alloc,
                 f"this buffer is not swizzled, by the guard '{step.stopped_by.name}': "

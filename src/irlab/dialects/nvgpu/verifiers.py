@@ -5,6 +5,7 @@ from irlab.ir import FloatType, IntegerType, Op, Type
 from irlab.ir.types import F32, F64, commas
 from irlab.rules import Guard, Rule, bit_width, dim_size, divide_toward_zero, verifier
 from irlab.rules.rule import check
+from irlab.words import counted
 
 WARP = 32
 REGISTER_BITS = 32
@@ -43,7 +44,10 @@ def verify_ldmatrix(op: Op) -> Rule:
         f"expected nvgpu.ldmatrix srcMemref must have {SHARED}",
     )
     yield Guard(
-        "fits-a-register", bits <= REGISTER_BITS, f"an element has {bits} bits", "nvgpu.ldmatrix works for 32b or lower"
+        "fits-a-register",
+        bits <= REGISTER_BITS,
+        f"an element has {counted(bits, 'bit')}",
+        "nvgpu.ldmatrix works for 32b or lower",
     )
     yield Guard(
         "transposes-16-bits",
@@ -98,7 +102,7 @@ def verify_async_copy(op: Op) -> Rule:
         f"Requested copy elements is {count} with width {bits}. "
         f"But copy elements could be one of {commas(filter(None, allowed))}."
     )
-    yield Guard("copy-size", size in COPY_BYTES, f"the copy has {size} bytes", message)
+    yield Guard("copy-size", size in COPY_BYTES, f"the copy has {counted(size, 'byte')}", message)
     message = (
         f"bypassL1 does not satify alignment for '{target}' with destination element {count}. "
         f"Unset bypassL1, or set destination element to {allowed[-1]}"
@@ -118,7 +122,9 @@ def verify_mma(op: Op) -> Rule:
         "failed to verify that matrixA and matrixB have same element type",
     )
     shape = [size.value for size in op.properties["mmaShape"].items]
-    yield check(op, "mma-shape-length", len(shape) == 3, f"mmaShape must be [m, n, k], got {len(shape)} numbers")
+    yield check(
+        op, "mma-shape-length", len(shape) == 3, f"mmaShape must be [m, n, k], got {counted(len(shape), 'number')}"
+    )
     m, n, k = shape[:3]
 
     is_supported = str(element) in ("f16", "bf16", "f32", "f64") or (

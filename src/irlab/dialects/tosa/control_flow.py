@@ -10,6 +10,7 @@ from irlab.ir.syntax.formats import DIRECTIVES, Directive, Draft
 from irlab.ir.syntax.parser import Parser
 from irlab.ir.syntax.printer import Printer
 from irlab.ir.types import I1, INDEX, commas
+from irlab.words import counted
 
 
 def read_condition(parser: Parser, draft: Draft) -> None:
@@ -31,7 +32,7 @@ def write_condition(printer: Printer, op: Op) -> str:
 
 def regions_fault(op: Op, count: int) -> str | None:
     if any(len(region.blocks) != 1 or len(region.entry.arguments) != count for region in op.regions):
-        return f"requires regions of one block with {count} arguments"
+        return f"requires regions of one block with {counted(count, 'argument')}"
     return None
 
 

@@ -7,6 +7,7 @@ from irlab.ir import DYNAMIC, DenseArrayAttr, DenseElements, Op, limits
 from irlab.ir.types import I32
 from irlab.rules import Guard, Rule, as_dense, dim_size, fold, shape_of
 from irlab.rules.primitives import splat_of_bits
+from irlab.words import counted
 
 
 @fold("tosa.pad")
@@ -161,6 +162,6 @@ def concat_of_concat(op: Op) -> Rule:
 @fold("tosa.concat")
 def concat_of_one(op: Op) -> Rule:
     """A concat of one input is that input, cast if its type differs."""
-    yield Guard("one-input", len(op.operands) == 1, f"there are {len(op.operands)} inputs")
+    yield Guard("one-input", len(op.operands) == 1, f"it has {counted(len(op.operands), 'input')}")
     input = op.operands[0]
     return input if input.type == op.type else Op("tensor.cast", [input], [op.type])
