@@ -1,26 +1,26 @@
-"""Judging answers that are rules or IR, by running irlab's compiler on them."""
+"""Judging answers that are IR, by running irlab's compiler on them. Also the programs that rules are tried on."""
 
-import re
+import contextlib
 import textwrap
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable
 from random import Random
 from typing import Any
 
 import numpy as np
 
 from irlab import passes
-from irlab.analysis import hunt
-from irlab.analysis.judge import Case, changed_result
+from irlab.analysis.evaluator import run_function
+from irlab.analysis.judge import INPUT_SETS, Case, changed_result
+from irlab.course.drawings.rules import Difference
 from irlab.course.exercise import Judge, Mistake
 from irlab.course.judges import Crashed, shown
-from irlab.dialects.tosa.arrays import Array, dtype_of
+from irlab.dialects.tosa.arrays import Array, Undefined, are_identical, dtype_of
 from irlab.ir import DYNAMIC, IRError, Module, Op
-from irlab.rules import Rule, RuleDefinition, Step
 
-HUNTED_PROGRAMS = 250
+AWKWARD_INTEGERS = [-3, 0, 1, 2, 127]
+AWKWARD_FLOATS = [-3, -0.0, 0.5, np.inf, np.nan]
 
-Programs = Callable[[Random], Iterable[tuple[str, bool]]]
+Inputs = Callable[[int], list[Array]]  # the n-th set of a function's arguments
 
 
 def constant(name: str, value: object, type: str) -> str:
@@ -36,10 +36,17 @@ def function(parameters: str, result: str, *lines: str) -> str:
     )
 
 
-def on_splats(op: str, a: object, b: object, type: str, result: str) -> str:
-    return function(
-        "", result, constant("a", a, type), constant("b", b, type), f"%y = {op} %a, %b : ({type}, {type}) -> {result}"
-    )
+def on_splats(op: str, a: object, b: object, type: str, result: str, type_of_b: str = "") -> str:
+    """An op on two constants. An operand that is None is an argument instead."""
+    type_of_b = type_of_b or type
+    parameters, lines = [], []
+    for name, value, its_type in ("a", a, type), ("b", b, type_of_b):
+        if value is None:
+            parameters.append(f"%{name}: {its_type}")
+        else:
+            lines.append(constant(name, value, its_type))
+    lines.append(f"%y = {op} %a, %b : ({type}, {type_of_b}) -> {result}")
+    return function(", ".join(parameters), result, *lines)
 
 
 def first_function(module: Module) -> Op:
@@ -58,89 +65,49 @@ def parsed(answer: Any) -> Module:
         raise Crashed(Mistake("", "valid IR", str(error))) from None
 
 
-def change_made(before: Module, after: Module, random: Random) -> Mistake | None:
-    """How `after` computes something else, on awkward numbers."""
-    parameters = first_function(before).regions[0].entry.arguments
-
-    def array_for(type: Any) -> Array:
-        shape, dtype = [3 if size == DYNAMIC else size for size in type.dims or ()], dtype_of(type.element_type)
-        numbers = [-3, 0, 1, 2, 127] if dtype.kind in "biu" else [-3, -0.0, 0.5, np.inf, np.nan]
-        return np.array(np.resize(random.sample(numbers, len(numbers)), shape)).astype(dtype).reshape(shape)
-
-    found = changed_result(Case(before, "canonicalize", lambda _: [array_for(each.type) for each in parameters]), after)
-    return Mistake(f"{found.program}{found.cause}", found.expected, found.actual) if found else None
-
-
-def _rule(answer: Any, decorator: str) -> RuleDefinition:
-    if not isinstance(answer, RuleDefinition):
-        raise Crashed(Mistake("", f"a rule, which is a function with @{decorator}(...) above it", shown(answer)))
-
-    def your_rule(op: Op) -> Rule:  # under a name that none of irlab's has, so that its steps can be told apart
-        return answer(op)
-
-    return replace(answer, function=your_rule)
+def awkward_inputs(program: Module, random: Random) -> Inputs:
+    """Arguments for the program's function. Over the sets, each element takes each awkward number."""
+    columns = []
+    for parameter in first_function(program).regions[0].entry.arguments:
+        type: Any = parameter.type
+        shape = [3 if size == DYNAMIC else size for size in type.dims or ()]
+        dtype = dtype_of(type.element_type)
+        choices = AWKWARD_INTEGERS if dtype.kind in "biu" else AWKWARD_FLOATS
+        numbers = np.array(random.sample(choices, len(choices)))
+        columns.append([np.resize(np.roll(numbers, turn), shape).astype(dtype) for turn in range(INPUT_SETS)])
+    return lambda turn: [arrays[turn] for arrays in columns]
 
 
-def _crash_in_words(crash: Step) -> str:
-    """An exception of Python's own may be a missing guard, but is as often a slip of the pen."""
-    slip = re.search(r"\((\w+Error: .*)\)", crash.effect)
-    guards = ", ".join(guard.name for guard in crash.guards) or "none"
-    what = f"{slip[1]}. Is that a typo, or is a guard missing?" if slip else f"a CompilerCrash: {crash.effect}"
-    return f"{what}\nThe guards that were yielded before it: {guards}"
-
-
-def folds(programs: Programs, *, hunted: bool = False) -> Judge:
-    """The answer is a fold. Each program comes with whether it must fire. With `hunted`, the hunter has a go too."""
-
-    def judge(answer: Any, random: Random) -> Mistake | None:
-        rule = _rule(answer, "fold")
-        for text, must_fire in sorted(programs(random), key=lambda program: len(program[0])):
-            result, expected = passes.canonicalize(text, rules=[rule]), "a fold" if must_fire else "no fold"
-            if result.crash:
-                return Mistake(text, expected, _crash_in_words(result.crash))
-            if mistake := change_made(passes.parse(text), result.module, random):
-                return mistake
-            if (rule.name in result.applied) != must_fire:
-                stop = next((step.conclusion for step in result.steps if step.rule == rule.name), "it was not tried")
-                return Mistake(text, expected, stop)
-        found = hunt(answer, programs=HUNTED_PROGRAMS, seed=random.randrange(2**32)).finding if hunted else None
-        if not found:
-            return None
-        return Mistake(found.program.rstrip(), found.expected or "no crash", found.actual or found.cause)
-
-    return judge
-
-
-def _verdict_in_words(step: Step) -> str:
-    if step.outcome == "passed" and step.stopped_by:
-        return f"passed: the guard '{step.stopped_by.name}' failed, but has no error=, so it only ended the checks"
-    return _crash_in_words(step) if step.outcome == "crashed" else step.conclusion
-
-
-def verifies(programs: Programs) -> Judge:
-    """The answer is a verifier. Each program comes with whether it must accept it."""
-
-    def judge(answer: Any, random: Random) -> Mistake | None:
-        rule = _rule(answer, "verifier")
-        for text, is_valid in sorted(programs(random), key=lambda program: len(program[0])):
-            steps = [step for step in passes.verify(text, rules=[rule]).steps if step.rule == rule.name]
-            expected = "passed" if is_valid else "rejected"
-            if not steps or steps[0].outcome != expected:
-                return Mistake(text, expected, _verdict_in_words(steps[0]) if steps else "no guard was yielded")
+def change_on(before: Module, after: Module, inputs: Inputs) -> Mistake | None:
+    """How `after` computes something else."""
+    found = changed_result(Case(before, "canonicalize", inputs), after)
+    if not found:
         return None
+    return Mistake(f"{found.program}{found.cause}", found.expected, found.actual)
 
-    return judge
+
+def first_difference(before: Module, after: Module, inputs: Inputs) -> Difference | None:
+    """The numbers behind `change_on`, for drawing."""
+    old, new = first_function(before), first_function(after)
+    parameters = old.regions[0].entry.arguments
+    for turn in range(INPUT_SETS):
+        arguments = inputs(turn)
+        used = {str(each): array for each, array in zip(parameters, arguments, strict=True) if each.users}
+        with contextlib.suppress(Undefined):
+            for expected, actual in zip(run_function(old, arguments), run_function(new, arguments), strict=True):
+                if not are_identical(expected, actual):
+                    return Difference(used, expected, actual)
+    return None
 
 
-def crashes_without(guard: str, other_than: tuple[str, ...]) -> Judge:
-    """The answer is valid IR that crashes the canonicalizer once this guard is off."""
+def crashes_without(guards: set[str], other_than: tuple[str, ...]) -> Judge:
+    """The answer is valid IR that crashes the canonicalizer once these guards are off."""
 
     def judge(answer: Any, _: Random) -> Mistake | None:
-        result, expected = passes.canonicalize(parsed(answer), without=guard), "a crash of LLVM 22"
+        result = passes.canonicalize(parsed(answer), without=guards)
         if not result.crash:
-            return Mistake(
-                "", expected, "a fold with no crash" if result.applied else "no crash, since no op was folded"
-            )
+            actual = "a fold with no crash" if result.applied else "no crash, since no op was folded"
+            return Mistake("", "a crash of LLVM 22", actual)
         if result.crash.op in other_than:
             return Mistake("", f"a crash in another op than {', '.join(other_than)}", f"one in {result.crash.op}")
         return None

@@ -4,17 +4,14 @@ import contextlib
 import copy
 import io
 import math
-import traceback
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
-from pathlib import Path
 from random import Random
 from typing import Any
 
 from irlab.course.exercise import Judge, Mistake, Unanswered
+from irlab.course.tracebacks import describe_crash
 from irlab.ir.source import shorten
-
-_PACKAGE = str(Path(__file__).parents[1])
 
 
 def shown(value: object) -> str:
@@ -31,12 +28,6 @@ def are_equal(expected: Any, actual: Any) -> bool:
     if isinstance(expected, float) and isinstance(actual, Real):
         return math.isclose(expected, actual, rel_tol=1e-6, abs_tol=1e-12)
     return isinstance(actual, Real | str | type(None) | type(expected)) and bool(expected == actual)
-
-
-def describe_crash(error: BaseException) -> str:
-    own = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_PACKAGE)]
-    place = f", at `{own[-1].line}`" if own and own[-1].line else ""
-    return f"{type(error).__name__}: {shorten(error, 300)}{place}"
 
 
 class Crashed(Exception):
@@ -58,6 +49,13 @@ def call(function: Any, *arguments: Any, expected: str = "an answer") -> tuple[A
             ) from None
 
 
+def printed_aside(printed: str) -> str:
+    """What the answer printed on the failing input, to go under what it gave."""
+    if not printed.strip():
+        return ""
+    return f"\nand it printed: {shorten(printed.strip(), 300)}"
+
+
 def spell_call(function: Any, arguments: Iterable[Any]) -> str:
     spelled = (shown(each) if isinstance(each, Real | str | list | tuple | None) else str(each) for each in arguments)
     return f"{getattr(function, '__name__', 'f')}({', '.join(spelled)})"
@@ -68,7 +66,11 @@ def _size(case: Any) -> tuple[int, float]:
     if isinstance(case, list | tuple):
         sizes = [_size(part) for part in case]
         return sum(count for count, _ in sizes), sum(total for _, total in sizes)
-    return (1, abs(float(case)) + (float(case) < 0) / 2) if isinstance(case, Real) else (1, len(str(case)))
+    if not isinstance(case, Real):
+        return 1, len(str(case))
+    if float(case) < 0:
+        return 1, 0.5 - float(case)  # just after its positive twin
+    return 1, float(case)
 
 
 def agrees_with(reference: Callable[..., Any], cases: Callable[[Random], Iterable[tuple[Any, ...]]]) -> Judge:
@@ -79,8 +81,8 @@ def agrees_with(reference: Callable[..., Any], cases: Callable[[Random], Iterabl
             expected = reference(*case)
             actual, printed = call(answer, *case, expected=shown(expected))
             if not are_equal(expected, actual):
-                aside = f"\nand it printed: {shorten(printed.strip(), 300)}" if printed.strip() else ""
-                return Mistake(spell_call(answer, case), shown(expected), shown(actual) + aside, case=case)
+                got = shown(actual) + printed_aside(printed)
+                return Mistake(spell_call(answer, case), shown(expected), got, case=case)
         return None
 
     return judge

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
+from irlab.course.blanks import is_blank, is_defined_above
 from irlab.course.exercise import Exercise, Mistake, Unanswered
-from irlab.course.judges import Crashed, describe_crash
+from irlab.course.judges import Crashed
 from irlab.course.tally import SOLVED, UNANSWERED, UNDEFINED, WRONG, tally
+from irlab.course.tracebacks import describe_crash
 
 LOOK_UP: Any = object()
 
@@ -55,19 +57,25 @@ class Verdict:
 
     @property
     def credit(self) -> float:
-        return 1.0 if self.passed else self.mistake.credit if self.mistake else 0.0
+        if self.passed:
+            return 1.0
+        return self.mistake.credit if self.mistake else 0.0
 
     @property
     def headline(self) -> str:
         name = self.exercise.name
-        return {
-            SOLVED: "✓ Right.",
-            WRONG: "✗ Not yet. Here is the smallest case that goes wrong:"
-            if self.mistake and self.mistake.given
-            else "✗ Not yet.",
-            UNANSWERED: f"○ Your turn: replace the `...` of `{name}` above, and run both cells.",
-            UNDEFINED: f"○ There is no `{name}` yet. Run the cell above; if it shows an error, mend that first.",
-        }[self.state]
+        if self.state == SOLVED:
+            return "✓ Right."
+        if self.state == UNANSWERED:
+            return f"○ Your turn: replace the `...` of `{name}` above, and run both cells."
+        if self.state == UNDEFINED and self.mistake:
+            missed = _name_from_above(self.mistake, self.exercise)
+            return f"○ `{missed}` comes from a cell that has not run yet. Please run the cells above, then this one."
+        if self.state == UNDEFINED:
+            return f"○ There is no `{name}` yet. Please run the cells above; if one shows an error, mend that first."
+        if self.mistake and self.mistake.given:
+            return "✗ Not yet. Here is the smallest case that goes wrong:"
+        return "✗ Not yet."
 
     @property
     def details(self) -> list[tuple[str, str]]:
@@ -93,10 +101,12 @@ class Verdict:
                 f"<b>{self.headline}</b> {solved} of {total} in this lesson. {as_markup(self.exercise.explanation)}",
                 "#2da44e",
             )
-        help = as_markup(f'Still stuck? Run `solution("{self.exercise.id}")` in a new cell.')
+        # In full, since a lesson need not import `solution`.
+        command = f'from irlab.course import solution; solution("{self.exercise.id}")'
+        help = as_markup(f"Still stuck? Run `{command}` in a new cell.")
         for number, text in reversed(list(enumerate(self.exercise.hints, 1))):  # each opens the way to the next
             help = _folded(f"Hint {number}", f"<div>{as_markup(text)}</div>{help}")
-        return box(f"<b>{as_markup(self.headline)}</b>{table}{help}", "#e16f24" if self.mistake else "#888")
+        return box(f"<b>{as_markup(self.headline)}</b>{table}{help}", "#e16f24" if self.state == WRONG else "#888")
 
     def picture(self) -> Any:
         """The learner's own answer, drawn; None if the exercise has no picture, or the answer cannot be drawn."""
@@ -111,33 +121,32 @@ class Verdict:
         display(*filter(None, [Message(repr(self), self._repr_html_()), self.picture()]))  # type: ignore[no-untyped-call]
 
 
-def _is_blank(answer: Any) -> bool:
-    """`...`, or a function with nothing else in it."""
-
-    def blank() -> None:
-        """With a docstring, as the lessons' have."""
-        ...  # noqa: PIE790
-
-    function = getattr(answer, "function", answer)  # a rule's
-    code = getattr(function, "__code__", None)
-    is_empty = code and code.co_code == blank.__code__.co_code and set(code.co_consts) <= {None, function.__doc__}
-    return answer is ... or bool(is_empty)
+def _name_from_above(mistake: Mistake, exercise: Exercise) -> str | None:
+    """The name that the answer missed, if a cell above would have defined it."""
+    missed = re.match(r"NameError: name '(\w+)' is not defined", mistake.actual)
+    if missed and is_defined_above(missed[1], exercise):
+        return missed[1]
+    return None
 
 
 def judge(exercise: Exercise, answer: Any, seed: object = 0) -> Verdict:
     if answer is LOOK_UP:
         return Verdict(exercise, UNDEFINED)
     try:
-        if _is_blank(answer):
+        if is_blank(answer, exercise):
             raise Unanswered
         mistake = exercise.judge(answer, Random(f"{exercise.id} {seed}"))
     except Unanswered:
         return Verdict(exercise, UNANSWERED)
     except Crashed as crash:
         mistake = crash.args[0]
-    except (Exception, SystemExit) as error:  # the answer is not even the kind of thing that the judge can look at
+    except (Exception, SystemExit) as error:  # the judge cannot even look at an answer of this kind
         mistake = Mistake("", "an answer of the form that the exercise asks for", describe_crash(error))
-    return Verdict(exercise, WRONG if mistake else SOLVED, mistake, answer)
+    if not mistake:
+        return Verdict(exercise, SOLVED, None, answer)
+    if _name_from_above(mistake, exercise):  # the answer itself may be right
+        return Verdict(exercise, UNDEFINED, mistake, answer)
+    return Verdict(exercise, WRONG, mistake, answer)
 
 
 def points_for(exercise: Exercise, answer: Any, seed: object) -> tuple[float, Verdict]:

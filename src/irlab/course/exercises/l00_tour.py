@@ -6,9 +6,16 @@ from irlab.banks import (
     Layout,
     tile_access,
 )
-from irlab.course import drawings
+from irlab.course.drawings import banks, numbers
+from irlab.course.drawings.parts import Drawn, failing_prediction, said
 from irlab.course.exercise import define
 from irlab.course.judges import agrees_with, predicts
+
+
+def draw_column(yours: object, columns: int) -> Drawn:
+    addresses = [4 * columns * row for row in range(32)]
+    return banks.access(f"For a column of a tile that is {columns} wide you give {said(yours)}.", addresses, 4)
+
 
 define(
     "column-costs",
@@ -20,6 +27,7 @@ define(
         "The cost is the height of the longest queue.",
     ],
     explanation="The cost is how many lanes share the busiest bank. An odd width sends each row to a bank of its own.",
+    draw=failing_prediction(draw_column),
 )
 
 
@@ -35,6 +43,7 @@ define(
         address,
         lambda random: [
             *product(range(3), repeat=2),
+            *product([0, 31, 32, 63], [0, 31]),
             *((random.randrange(64), random.randrange(32)) for _ in range(30)),
         ],
     ),
@@ -43,12 +52,16 @@ define(
         "Count the elements first, then multiply by the 4 bytes of each.",
     ],
     explanation="Rows lie one after the other, so going down a column jumps 128 bytes: once around all the banks.",
-    draw=drawings.answers_on_a_grid(
-        "Which address do you give each element?",
-        range(3),
-        range(16),
-        lambda row, column: (row, column),
+    draw=numbers.answers_nearby(
         address,
-        "rows down, columns across",
+        "column",
+        range(32),
+        if_right=numbers.answers_on_a_grid(
+            "Which address do you give each element?",
+            range(3),
+            range(16),
+            lambda row, column: (row, column),
+            "rows down, columns across",
+        ),
     ),
 )

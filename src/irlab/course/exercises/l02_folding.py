@@ -1,21 +1,24 @@
 """The exercises of lesson 02."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import product
 from random import Random
 from typing import Any
 
 from irlab import passes
 from irlab.analysis import evaluate
-from irlab.course import drawings
 from irlab.course.compiler_judges import (
     constant,
     first_function,
     function,
     parsed,
 )
+from irlab.course.drawings import numbers
+from irlab.course.drawings.parts import Drawn, failing_call
 from irlab.course.exercise import Mistake, define
 from irlab.course.judges import agrees_with, predicts
+from irlab.ir import Op
 from irlab.ir.types import as_signed
 from irlab.rules import divide_toward_zero
 
@@ -71,7 +74,13 @@ define(
 
 def overflows(random: Random) -> Iterator[tuple[int, int]]:
     yield from product([0, 1, -1, 127, 128, 200, 255, 256, -128, -129], [8])
+    for bits in 4, 16, 32, 64:
+        yield from ((sign * 2 ** (bits - 1) + step, bits) for sign in (1, -1) for step in (-1, 0))
     yield from ((random.randint(-(2 ** (bits + 2)), 2 ** (bits + 2)), bits) for bits in (8, 16, 32) * 20)
+
+
+def draw_wrap(yours: object, value: int, bits: int) -> Drawn:
+    return numbers.in_binary(f"{value} in {bits} bits", {f"value: {value}": value}, yours, as_signed(value, bits))
 
 
 define(
@@ -85,13 +94,15 @@ define(
     ],
     explanation="The top bit counts as negative. A fold must wrap just as the hardware would, or folding would change "
     "the program.",
-    draw=drawings.answers_on_a_grid(
-        "What do you make of each number in 8 bits?",
-        range(8, 9),
-        range(-192, 321, 32),
-        lambda bits, value: (value, bits),
-        as_signed,
-        "the number across",
+    draw=failing_call(
+        draw_wrap,
+        if_right=numbers.answers_on_a_grid(
+            "What do you make of each number in 8 bits?",
+            range(8, 9),
+            range(-192, 321, 32),
+            lambda bits, value: (value, bits),
+            "the number across",
+        ),
     ),
 )
 
@@ -99,6 +110,10 @@ define(
 def divisions(random: Random) -> Iterator[tuple[int, int]]:
     yield from product(range(-7, 8), [-3, -2, -1, 1, 2, 3])
     yield from ((random.randint(-(2**62), 2**62), random.choice([-1, 1]) * random.randint(1, 99)) for _ in range(30))
+
+
+def draw_division(yours: object, a: int, b: int) -> Drawn:
+    return numbers.rounding(f"{a} / {b}", Fraction(a, b), yours, divide_toward_zero(a, b))
 
 
 define(
@@ -112,18 +127,33 @@ define(
     ],
     explanation="Python rounds down and C rounds toward zero. They differ whenever the signs differ and there is a "
     "remainder.",
+    draw=failing_call(draw_division),
 )
+
+
+def ops_on_the_way(function: Op) -> set[str]:
+    """The ops that an argument goes through on its way to the function's result."""
+    body = function.regions[0].entry
+    from_argument = set(body.arguments)
+    for op in body:
+        if from_argument.intersection(op.operands):
+            from_argument.update(op.results)
+
+    *ops, final = body
+    needed, names = set(final.operands), set()
+    for op in reversed(ops):
+        if needed.intersection(op.results) and from_argument.intersection(op.operands):
+            needed.update(op.operands)
+            names.add(op.name)
+    return names
 
 
 def judge_vanishing(answer: Any, _: Random) -> Mistake | None:
     module = parsed(answer)
-    kinds = {
-        op.name
-        for op in first_function(module).children()
-        if op.name.startswith("tosa.") and op.operands and op.result.users
-    }
-    if len(kinds) < 3:
-        return Mistake("", "three different TOSA ops whose results are used", ", ".join(sorted(kinds)) or "none")
+    passed = ops_on_the_way(first_function(module))
+    if missing := [name for name in ("tosa.add", "tosa.sub", "tosa.intdiv") if name not in passed]:
+        expected = "tosa.add, tosa.sub and tosa.intdiv on the way from the argument to the return"
+        return Mistake("", expected, f"no {' and no '.join(missing)} on that way")
     folded = passes.canonicalize(module).module
     left = list(first_function(folded).children())
     if len(left) > 1 or not left[0].operands:

@@ -5,30 +5,44 @@ from itertools import product
 from random import Random
 
 from irlab import passes
-from irlab.course.compiler_judges import (
-    crashes_without,
-    folds,
-    on_splats,
-)
+from irlab.course.compiler_judges import crashes_without, on_splats
+from irlab.course.drawings.rules import failing_program
 from irlab.course.exercise import define
 from irlab.course.judges import predicts
+from irlab.course.rule_judges import EITHER, folds
 
-RESULTS = {"tensor<{}xi32>": True, "tensor<?xi32>": False, "tensor<*xi32>": False}
-
-
-def splat_programs(op: str, random: Random) -> Iterator[tuple[str, bool]]:
-    for (result, is_static), (a, b) in product(
-        RESULTS.items(), [(6, 2), (-7, 2), (random.randint(-99, 99), random.randint(2, 9))]
-    ):
-        size = random.randint(1, 9)
-        yield on_splats(op, a, b, f"tensor<{size}xi32>", result.format(size)), is_static
-    yield on_splats(op, 9, 4, "tensor<2x3xi32>", "tensor<2x?xi32>"), False
-    yield on_splats(op, [8, 6], 2, "tensor<2xi32>", "tensor<2xi32>"), False
+PAIR = "tensor<2xi32>"
+RESOURCE = "dense_resource<__elided__>"
 
 
-def divisions(random: Random) -> Iterator[tuple[str, bool]]:
+def splat_programs(op: str, random: Random) -> Iterator[tuple[str, bool | None]]:
+    size = random.randint(1, 9)
+    row, table = f"tensor<{size}xi32>", "tensor<2x3xi32>"
+    numbers = [*product([6, -7, 0], [2, -3, 1]), (5, 5), (random.randint(-99, 99), random.randint(2, 9))]
+    for a, b in numbers:
+        yield on_splats(op, a, b, row, row), True
+    for type in "tensor<i32>", "tensor<1xi32>", table:
+        yield on_splats(op, 9, 4, type, type), True
+    yield on_splats(op, 9, 4, "tensor<1x3xi32>", table, type_of_b="tensor<2x1xi32>"), True
+
+    for type, result in (row, "?"), (row, "*"), (table, "2x?"), (table, "?x3"):
+        yield on_splats(op, 6, 2, type, f"tensor<{result}xi32>"), False
+    for other in None, RESOURCE:
+        yield on_splats(op, 6, other, PAIR, PAIR), False
+        yield on_splats(op, other, 2, PAIR, PAIR), False
+    for a, b in (6, [1, 2]), ([8, 6], 2), ([8, 6], [1, 2]):
+        yield on_splats(op, a, b, PAIR, PAIR), EITHER
+
+
+def divisions(random: Random) -> Iterator[tuple[str, bool | None]]:
     yield from splat_programs("tosa.intdiv", random)
-    yield on_splats("tosa.intdiv", 6, 0, "tensor<2xi32>", "tensor<2xi32>"), False
+    yield on_splats("tosa.intdiv", 6, 0, PAIR, PAIR), False
+
+
+def differences(random: Random) -> Iterator[tuple[str, bool | None]]:
+    yield from splat_programs("tosa.sub", random)
+    yield on_splats("tosa.sub", 6, 0, PAIR, PAIR), True
+    yield on_splats("tosa.sub", 2**31 - 1, 1, PAIR, PAIR), True
 
 
 define(
@@ -56,23 +70,26 @@ define(
     ],
     explanation="That line is the fix of #212073. Looking for a `?` among the sizes would not do, since an unranked "
     "type has no sizes.",
+    draw=failing_program,
 )
 define(
     "fold-the-difference",
     "03",
     "subtract_splats",
-    folds(lambda random: splat_programs("tosa.sub", random)),
+    folds(differences),
     hints=[
         "Start from `divide_fixed`. Which of its guards does a subtraction still need?",
         "Guard that both are splats and that the result is static. Then return `splat(op.type, a.value - b.value)`.",
     ],
     explanation="Any fold that makes a constant needs the same guard. The `splat` function does the wrapping around.",
+    draw=failing_program,
 )
 define(
     "crash-another-op",
     "03",
     "crasher",
-    crashes_without("static-result", ("tosa.intdiv", "tosa.mul", "tosa.sub", "tosa.add")),
+    # For an unranked result, the comparisons crash one step earlier: when they ask for its shape.
+    crashes_without({"static-result", "rank-known"}, ("tosa.intdiv", "tosa.mul", "tosa.sub", "tosa.add")),
     hints=[
         "Take `dynamic` from above, and change the op's name.",
         "The result then has to be a `tensor<?xi1>`, in all three places.",

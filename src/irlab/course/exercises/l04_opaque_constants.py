@@ -7,49 +7,55 @@ from irlab import passes
 from irlab.course.compiler_judges import (
     constant,
     crashes_without,
-    folds,
     function,
 )
+from irlab.course.drawings.rules import failing_program
 from irlab.course.exercise import define
 from irlab.course.judges import predicts
+from irlab.course.rule_judges import folds
 
 PAIR = "tensor<1x2xi32>"
+RESOURCE = "dense_resource<__elided__>"
 PADDINGS = ["dense<0>", "dense<[[0, 0]]>", "dense<[[0, 1]]>", "dense_resource<zeros>"]
 
 
-def old_pad(padding: str) -> str:
-    return function(
-        "%x: tensor<?xf32>",
-        "tensor<?xf32>",
-        f'%padding = "tosa.const"() {{value = {padding} : {PAIR}}} : () -> {PAIR}',
-        f"%y = tosa.pad %x, %padding : (tensor<?xf32>, {PAIR}) -> tensor<?xf32>",
-    )
+def old_pad(padding: str | None, type: str = "tensor<?xf32>") -> str:
+    """A padding that is None is an argument of the function."""
+    pad = f"%y = tosa.pad %x, %padding : ({type}, {PAIR}) -> tensor<?xf32>"
+    if padding is None:
+        return function(f"%x: {type}, %padding: {PAIR}", "tensor<?xf32>", pad)
+    made = f'%padding = "tosa.const"() {{value = {padding} : {PAIR}}} : () -> {PAIR}'
+    return function(f"%x: {type}", "tensor<?xf32>", made, pad)
 
 
 def pads(random: Random) -> Iterator[tuple[str, bool]]:
+    amount = random.randint(1, 9)
     yield old_pad("dense<0>"), True
-    yield old_pad("dense_resource<__elided__>"), False
-    yield old_pad(f"dense<[[0, {random.randint(1, 9)}]]>"), False
-    yield old_pad(f"dense<[[{random.randint(1, 9)}, 0]]>"), False
+    yield old_pad("dense<0>", "tensor<4xf32>"), False
+    for padding in None, RESOURCE, f"dense<{amount}>", f"dense<[[0, {amount}]]>", f"dense<[[{amount}, 0]]>":
+        yield old_pad(padding), False
+
+
+def addition(value: object, shape: str) -> str:
+    """A value that is None is an argument of the function."""
+    type = f"tensor<{shape}i32>"
+    add = f"%y = tosa.add %x, %c : ({type}, {type}) -> {type}"
+    if value is None:
+        return function(f"%x: {type}, %c: {type}", type, add)
+    return function(f"%x: {type}", type, constant("c", value, type), add)
 
 
 def additions(random: Random) -> Iterator[tuple[str, bool]]:
-    type, other = f"tensor<{random.randint(2, 9)}xi32>", random.randint(1, 99)
-    for value, is_zero in (0, True), (other, False), ("dense_resource<__elided__>", False):
-        yield (
-            function(
-                f"%x: {type}", type, constant("c", value, type), f"%y = tosa.add %x, %c : ({type}, {type}) -> {type}"
-            ),
-            is_zero,
-        )
-    pair = "tensor<2xi32>"
-    yield (
-        function(
-            f"%x: {pair}", pair, constant("c", [0, other], pair), f"%y = tosa.add %x, %c : ({pair}, {pair}) -> {pair}"
-        ),
-        False,
-    )
-    yield function(f"%x: {type}", type, f"%y = tosa.add %x, %x : ({type}, {type}) -> {type}"), False
+    row, other = f"{random.randint(2, 9)}x", random.randint(2, 99)
+    for shape in "", "1x", row, "2x3x":
+        yield addition(0, shape), True
+    for value in 1, -1, other, RESOURCE, None:
+        yield addition(value, row), False
+    yield addition(RESOURCE, "1x"), False
+    # Each has a sum, product, least, greatest, first or last element of 0.
+    for values in [0, other], [other, 0], [0, -other], [other, -other], [0, other, 0], [0, 0, 0, other]:
+        yield addition(values, f"{len(values)}x"), False
+    yield addition([[0, 0], [0, other]], "2x2x"), False
 
 
 define(
@@ -73,6 +79,7 @@ define(
         "`isinstance(padding.constant, DenseElements)` is false for a resource, and for `None` too.",
     ],
     explanation="That is `dyn_cast` in Python, and the fix of #114921.",
+    draw=failing_program,
 )
 define(
     "fold-plus-zero",
@@ -85,12 +92,13 @@ define(
     ],
     explanation="Guards come in order: each makes the next one safe to ask. Looking at the first element alone would "
     "drop `[0, 5]`.",
+    draw=failing_program,
 )
 define(
     "crash-with-a-resource",
     "04",
     "resource_crasher",
-    crashes_without("dense-constant", ("tosa.pad",)),
+    crashes_without({"dense-constant"}, ("tosa.pad",)),
     hints=[
         "Start from `cast` above, and change only its shapes.",
         "A constant with one element counts as a splat, whatever kind it is.",

@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import product
 from random import Random
 from typing import Any
 
 from irlab import passes
 from irlab.analysis import evaluate
-from irlab.course import drawings
 from irlab.course.compiler_judges import (
-    change_made,
+    awkward_inputs,
+    change_on,
     constant,
     function,
     parsed,
 )
+from irlab.course.drawings import numbers
+from irlab.course.drawings.parts import Drawn, failing_call, failing_prediction
 from irlab.course.exercise import Mistake, define
 from irlab.course.judges import agrees_with, predicts
 
@@ -40,7 +43,17 @@ def product_in_llvm_22(a: int, b: int) -> int:
 
 def products(random: Random) -> Iterator[tuple[int, int, int]]:
     yield from product([-3, -1, 1, 3], [1, 2], range(3))
+    yield from product([-12, -5, -4, 0, 3, 4, 20], [1], [3])  # ties and near ties
     yield from ((random.randint(-999, 999), random.randint(-999, 999), random.randint(0, 9)) for _ in range(30))
+
+
+def draw_rounded(yours: object, case: tuple[int, int, int], right: int | None = None) -> Drawn:
+    a, b, shift = case
+    return numbers.rounding(f"{a} × {b} / {2**shift}", Fraction(a * b, 2**shift), yours, right)
+
+
+def draw_llvm_product(yours: object, a: int, b: int) -> Drawn:
+    return numbers.in_binary(f"{a} × {b}", {f"true product: {a * b}": a * b}, yours, product_in_llvm_22(a, b))
 
 
 define(
@@ -53,6 +66,7 @@ define(
         "A tie goes up: toward plus infinity, for negative numbers too.",
     ],
     explanation="2.5 becomes 3 but -2.5 becomes -2. Ties go up, which is neither away from zero nor Python's `round`.",
+    draw=failing_prediction(draw_rounded),
 )
 define(
     "fixed-point-multiply",
@@ -65,13 +79,15 @@ define(
     ],
     explanation="Adding a half and rounding down is rounding to nearest, with ties going up. It costs the hardware "
     "one addition.",
-    draw=drawings.answers_on_a_grid(
-        "What do you make of a × 1 / 2**shift?",
-        range(3),
-        range(-8, 9),
-        lambda shift, a: (a, 1, shift),
-        product_of,
-        "shift down, a across",
+    draw=failing_call(
+        lambda yours, *case: draw_rounded(yours, case, product_of(*case)),
+        if_right=numbers.answers_on_a_grid(
+            "What do you make of a × 1 / 2**shift?",
+            range(3),
+            range(-8, 9),
+            lambda shift, a: (a, 1, shift),
+            "shift down, a across",
+        ),
     ),
 )
 define(
@@ -81,7 +97,7 @@ define(
     agrees_with(
         product_in_llvm_22,
         lambda random: [
-            *product([-2, 1, 3, 16], repeat=2),
+            *product([-2, -1, 0, 1, 3, 16], repeat=2),
             *((random.randint(-128, 127), random.randint(-128, 127)) for _ in range(20)),
         ],
     ),
@@ -91,20 +107,25 @@ define(
     ],
     explanation="The fold is right only if the true product lies from 0 to 255. Tests with small positive numbers "
     "never see the bug.",
+    draw=failing_call(draw_llvm_product),
 )
 
 
+def sort_of(number: float) -> str:
+    if math.isnan(number):
+        return "NaN"
+    return "infinite" if math.isinf(number) else "finite"
+
+
 def judge_liars(answer: Any, _: Random) -> Mistake | None:
-    numbers = [float(number) for number in answer]
-    for number in numbers:
+    liars = [float(number) for number in answer]
+    for number in liars:
         if repr(number * 0.0) == "0.0":
             return Mistake(f"{number} * 0.0", "anything but 0.0", "0.0")
-    sorts = {"NaN" if math.isnan(number) else "infinite" if math.isinf(number) else "finite" for number in numbers}
-    return (
-        None
-        if len(sorts) == 3
-        else Mistake("", "a NaN, an infinite and a finite number", f"only: {', '.join(sorted(sorts))}")
-    )
+    sorts = set(map(sort_of, liars))
+    if len(sorts) < 3:
+        return Mistake("", "a NaN, an infinite and a finite number", f"only: {', '.join(sorted(sorts))}")
+    return None
 
 
 define(
@@ -123,7 +144,7 @@ def judge_lie(answer: Any, random: Random) -> Mistake | None:
     if any(op.name == "tosa.mul" for op in module.walk()):
         return Mistake("", "a function with no tosa.mul", "one that has it")
     folded = passes.canonicalize(module, like="llvm-22")
-    if any(change_made(module, folded.module, random) for _ in range(8)):
+    if any(change_on(module, folded.module, awkward_inputs(module, random)) for _ in range(8)):
         return None
     return Mistake("", "a result that LLVM 22 changes", f"the same result from:\n{folded.module.text(wrapped=False)}")
 

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from irlab.course.compiler_judges import (
-    folds,
-    function,
-)
+from irlab.course.compiler_judges import function
+from irlab.course.drawings.rules import failing_program
 from irlab.course.exercise import Mistake, define
 from irlab.course.judges import shown
+from irlab.course.rule_judges import EITHER, folds
 
 
 def on_itself(op: str, type: str, result: str | None = None, other: str = "%x") -> str:
@@ -21,12 +20,16 @@ def on_itself(op: str, type: str, result: str | None = None, other: str = "%x") 
     )
 
 
-def differences(random: Random) -> Iterator[tuple[str, bool]]:
+def differences(random: Random) -> Iterator[tuple[str, bool | None]]:
     size = random.randint(1, 9)
     yield from (
         (on_itself("tosa.sub", f"tensor<{size}x{element}>"), element != "f32") for element in ("i8", "i32", "f32")
     )
-    yield on_itself("tosa.sub", "tensor<?xi32>"), False
+    yield on_itself("tosa.sub", "tensor<2x3xi16>"), True
+    for type in "tensor<?xi32>", "tensor<2x?xi32>", "tensor<*xi32>", "tensor<2xf16>", "tensor<2xbf16>":
+        yield on_itself("tosa.sub", type), False
+    yield on_itself("tosa.sub", "tensor<2xi32>", "tensor<?xi32>"), False
+    yield on_itself("tosa.sub", "tensor<?xi32>", "tensor<2xi32>"), EITHER
     yield on_itself("tosa.sub", "tensor<2xi32>", other="%z"), False
 
 
@@ -35,6 +38,7 @@ def maxima(random: Random) -> Iterator[tuple[str, bool]]:
         yield on_itself("tosa.maximum", type), True
         yield on_itself("tosa.maximum", type, other="%z"), False
     yield on_itself("tosa.maximum", "tensor<2xi32>", "tensor<?xi32>"), False
+    yield on_itself("tosa.maximum", "tensor<?xi32>", "tensor<2xi32>"), False
 
 
 def negations(random: Random) -> Iterator[tuple[str, bool]]:
@@ -43,6 +47,9 @@ def negations(random: Random) -> Iterator[tuple[str, bool]]:
         lines = f"%n = tosa.logical_not %x : ({first}) -> {middle}", f"%y = tosa.logical_not %n : ({middle}) -> {last}"
         yield function(f"%x: {first}", last, *lines), first == last
     yield function(f"%x: {known}", known, f"%y = tosa.logical_not %x : ({known}) -> {known}"), False
+    made = f"%n = tosa.logical_and %x, %z : ({known}, {known}) -> {known}"
+    negated = f"%y = tosa.logical_not %n : ({known}) -> {known}"
+    yield function(f"%x: {known}, %z: {known}", known, made, negated), False
 
 
 define(
@@ -56,6 +63,7 @@ define(
     ],
     explanation="A one-line identity took three guards. Asking for integers, rather than for not floats, also keeps "
     "out types that you never thought of.",
+    draw=failing_program,
 )
 define(
     "fold-maximum-itself",
@@ -68,6 +76,7 @@ define(
     ],
     explanation="This one is exact for floats too, and makes no constant. But a value may only stand in for one of "
     "the same type.",
+    draw=failing_program,
 )
 define(
     "fold-not-not",
@@ -80,6 +89,7 @@ define(
     ],
     explanation="The rule looks one op up the program. The inner op stays if something else uses it, and goes "
     "otherwise.",
+    draw=failing_program,
 )
 
 

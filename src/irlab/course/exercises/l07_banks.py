@@ -1,6 +1,7 @@
 """The exercises of lesson 07."""
 
 from collections.abc import Iterator
+from numbers import Integral
 from random import Random
 from typing import Any
 
@@ -9,9 +10,11 @@ from irlab.banks import (
     tile_access,
     wavefronts,
 )
-from irlab.course import drawings
+from irlab.course.drawings import banks, numbers
+from irlab.course.drawings.parts import Drawn, failing_call, failing_prediction, mistake_note, picture, said
 from irlab.course.exercise import Mistake, define
-from irlab.course.judges import agrees_with, predicts
+from irlab.course.judges import agrees_with, predicts, shown
+from irlab.words import counted
 
 
 def bank(address: int) -> int:
@@ -24,6 +27,9 @@ def cost(addresses: list[int]) -> int:
 
 def warps(random: Random) -> Iterator[tuple[list[int]]]:
     yield from zip([[0], [0, 0], [0, 4], [0, 128], [4, 0, 132], [0, 128, 4, 132]])
+    yield from zip([[0, 64], [0, 124], [128, 132], [0, 0, 128], [0, 4, 256]])
+    yield from (([4 * number, 4 * number + 128],) for number in range(32))  # a conflict in each bank
+    yield ([128 * lane for lane in range(32)],)
     for lanes in [*range(2, 33), *[32] * 10]:
         step = random.choice([4, 8, 32])
         yield ([step * random.randrange(64) for _ in range(lanes)],)
@@ -35,37 +41,50 @@ def smallest_padding(columns: int) -> int:
     )
 
 
+def strided(stride: int) -> list[int]:
+    return [4 * stride * lane for lane in range(32)]
+
+
+def draw_stride(yours: object, stride: int) -> Drawn:
+    return banks.access(f"For a stride of {stride} you give {said(yours)}.", strided(stride), 4)
+
+
 define(
     "bank-of",
     "07",
     "bank",
-    agrees_with(bank, lambda random: zip([*range(0, 264, 2), *random.sample(range(2**16), 40)])),
+    agrees_with(bank, lambda random: zip([*range(264), *random.sample(range(2**16), 40)])),
     hints=[
         "First find the word: how many whole words lie before the address?",
         "Dealing out to 32 banks is a remainder: `% 32`.",
     ],
     explanation="Divide by the word's 4 bytes, then take the remainder by the 32 banks. The pattern repeats every 128 "
     "bytes.",
-    draw=drawings.answers_on_a_grid(
-        "Which bank do you give each word?",
-        range(3),
-        range(32),
-        lambda row, column: (128 * row + 4 * column,),
+    draw=numbers.answers_nearby(
         bank,
-        "memory in rows of 128 bytes",
+        "byte address",
+        range(2**16),
+        if_right=numbers.answers_on_a_grid(
+            "Which bank do you give each word?",
+            range(3),
+            range(32),
+            lambda row, column: (128 * row + 4 * column,),
+            "memory in rows of 128 bytes",
+        ),
     ),
 )
 define(
     "stride-costs",
     "07",
     "stride_costs",
-    predicts(lambda stride: cost([4 * stride * lane for lane in range(32)]), [0, 5, 6, 8, 48]),
+    predicts(lambda stride: cost(strided(stride)), [0, 5, 6, 8, 48]),
     hints=[
         "After how many lanes does the stride come back to bank 0?",
         "With a stride of 0, how many different words are asked for?",
     ],
     explanation="The cost is the greatest common divisor of the stride and 32. Stride 0 is the exception, since it is "
     "a broadcast.",
+    draw=failing_prediction(draw_stride),
 )
 define(
     "count-wavefronts",
@@ -78,7 +97,7 @@ define(
     ],
     explanation="For accesses of up to 4 bytes, that is the hardware's whole rule: the longest queue of different "
     "words.",
-    draw=drawings.failing_access(4),
+    draw=failing_call(banks.miscounted),
 )
 define(
     "smallest-padding",
@@ -91,14 +110,42 @@ define(
     ],
     explanation="Any odd stride reaches all 32 banks. So the folk rule of adding 1 is right for even rows, and does "
     "harm to odd ones.",
+    draw=failing_call(banks.padding(element_bytes=4, width=4)),
 )
 
 
+def is_address(address: object) -> bool:
+    return isinstance(address, Integral) and int(address) >= 0 and int(address) % 4 == 0
+
+
 def judge_five(answer: Any, _: Random) -> Mistake | None:
+    """The mistake's case has the lanes that are at fault, which are none if only the cost is wrong."""
     addresses = list(answer)
-    if len(set(addresses)) != 32 or len(addresses) != 32 or None in addresses:
-        return Mistake("", "32 different addresses", f"{len(set(addresses))} different ones among {len(addresses)}")
-    return None if cost(addresses) == 5 else Mistake("", "5 wavefronts", str(cost(addresses)))
+    if bad := [lane for lane, address in enumerate(addresses) if not is_address(address)]:
+        return Mistake(f"lane {bad[0]}", "a whole multiple of 4, from 0 up", shown(addresses[bad[0]]), case=bad)
+    if len(addresses) != 32:
+        return Mistake("", "32 addresses", str(len(addresses)), case=list(range(32, len(addresses))))
+    if repeats := [lane for lane, address in enumerate(addresses) if address in addresses[:lane]]:
+        lane = repeats[0]
+        return Mistake(f"lane {lane}", "an address of its own", f"{addresses[lane]} once more", case=repeats)
+    if cost(addresses) != 5:
+        return Mistake("", "5 wavefronts", counted(cost(addresses), "wavefront"), case=[])
+    return None
+
+
+def draw_five(answer: Any, mistake: Mistake | None) -> "Drawn | None":
+    if not mistake:
+        return picture(banks.requests(list(answer)), *banks.queues(list(answer), 4, is_wrong=False))
+    if mistake.case is None or not len(answer):
+        return None
+    addresses = list(answer)[:64]
+    if mistake.given:
+        note = f"Each lane needs {mistake.expected}. Those that are marked have none."
+    elif len(addresses) != 32:
+        note = f"A warp has 32 lanes, and you give addresses for {len(answer)}."
+    else:
+        return banks.access(f"This access takes {mistake.actual}, not 5.", addresses, 4)
+    return picture(mistake_note(note), banks.requests(addresses, mistake.case))
 
 
 define(
@@ -111,5 +158,5 @@ define(
         "Put five lanes in bank 0, 128 bytes apart. Give each other lane a bank of its own.",
     ],
     explanation="Only the longest queue counts. One unlucky bank holds up the whole warp, however idle the others are.",
-    draw=lambda answer, _: drawings.access_picture(list(answer), 4),
+    draw=draw_five,
 )

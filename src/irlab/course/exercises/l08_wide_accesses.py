@@ -1,6 +1,7 @@
 """The exercises of lesson 08."""
 
 from collections.abc import Iterator
+from itertools import product
 from random import Random
 
 from irlab.banks import (
@@ -9,7 +10,8 @@ from irlab.banks import (
     tile_access,
     wavefronts,
 )
-from irlab.course import drawings
+from irlab.course.drawings import banks
+from irlab.course.drawings.parts import Drawn, failing_call, failing_prediction, said
 from irlab.course.exercise import define
 from irlab.course.judges import agrees_with, predicts
 
@@ -21,6 +23,10 @@ def store_cost(addresses: list[int], width: int) -> int:
 def stores(random: Random) -> Iterator[tuple[list[int], int]]:
     for width in 4, 8, 16:
         yield from (([width * stride * lane for lane in range(32)], width) for stride in (0, 1, 2, 3))
+        for odd_one in range(32):  # every lane counts, and a conflict in every bank
+            addresses = [width * lane for lane in range(32)]
+            addresses[odd_one] = addresses[odd_one ^ 1] + 1024
+            yield addresses, width
         yield from (([width * random.randrange(spread) for _ in range(32)], width) for spread in (12, 40, 100) * 4)
 
 
@@ -28,6 +34,10 @@ def loads(random: Random) -> Iterator[tuple[list[int]]]:
     for mask in 0, 1, 2, 3, 4, 31:
         yield ([16 * (lane & ~mask) for lane in range(32)],)
     yield ([16 * (lane & ~(1 if lane < 16 else 2)) for lane in range(32)],)
+    for distance, odd_one in product([1, 2], range(32)):  # every lane counts
+        addresses = [16 * (lane & ~distance) for lane in range(32)]
+        addresses[odd_one] = 512
+        yield (addresses,)
     for distance in (1, 2, 3) * 6:
         places = [16 * random.randrange(64) for _ in range(32)]
         addresses = [places[min(lane, lane ^ distance)] for lane in range(32)]
@@ -42,12 +52,22 @@ def vector_padding(columns: int) -> int:
     return next(padding for padding, cost in costs if cost == 4)
 
 
+def strided(width: int, stride: int) -> list[int]:
+    return [width * stride * lane for lane in range(32)]
+
+
+def draw_stride(yours: object, case: tuple[int, int]) -> Drawn:
+    width, stride = case
+    note = f"For {width} bytes a lane and a stride of {stride} you give {said(yours)}."
+    return banks.access(note, strided(width, stride), width)
+
+
 define(
     "wide-costs",
     "08",
     "wide_costs",
     predicts(
-        lambda case: store_cost([case[0] * case[1] * lane for lane in range(32)], case[0]),
+        lambda case: store_cost(strided(*case), case[0]),
         [(8, 1), (8, 2), (16, 3), (16, 4), (8, 16)],
     ),
     hints=[
@@ -56,6 +76,7 @@ define(
     ],
     explanation="Each group is lesson 07 in small. The ideal is one wavefront for each group, and an odd stride still "
     "reaches it.",
+    draw=failing_prediction(draw_stride),
 )
 define(
     "count-wide-stores",
@@ -69,7 +90,7 @@ define(
     ],
     explanation="Groups never conflict with each other, and never share a wavefront either. So the cost is a sum of "
     "maxima.",
-    draw=drawings.failing_access(op="store"),
+    draw=failing_call(banks.miscounted),
 )
 define(
     "pairs-merge",
@@ -82,14 +103,14 @@ define(
     ],
     explanation="One lane that breaks the pattern stops the merge for everyone, and so does a mix of the two "
     "distances.",
-    draw=drawings.failing_access(16),
+    draw=failing_call(banks.pairs),
 )
 define(
     "vector-padding",
     "08",
     "vector_padding",
     agrees_with(
-        vector_padding, lambda random: zip([8, 16, 24, 32, 64, *(8 * random.randint(9, 99) for _ in range(12))])
+        vector_padding, lambda random: zip([*range(8, 80, 8), *(8 * random.randint(9, 99) for _ in range(12))])
     ),
     hints=[
         "Count a row in 16-byte units, each 8 elements. Padding must be whole units.",
@@ -97,4 +118,5 @@ define(
     ],
     explanation="Padding by one element would misalign every other row. So the price is 16 bytes a row, which is why "
     "swizzles are popular.",
+    draw=failing_call(banks.padding(element_bytes=2, width=16)),
 )

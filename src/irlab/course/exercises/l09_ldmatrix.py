@@ -5,25 +5,23 @@ from itertools import product
 from random import Random
 from typing import Any
 
-from irlab import passes
 from irlab.banks import (
     Layout,
     fragment_map,
     tile_access,
 )
-from irlab.course import drawings
-from irlab.course.compiler_judges import (
-    verifies,
-)
+from irlab.course.drawings import tiles
+from irlab.course.drawings.rules import failing_program
 from irlab.course.exercise import define
 from irlab.course.judges import agrees_with
+from irlab.course.rule_judges import verifies
 
 
-def fragment(lane: int, transpose: bool = False) -> list[tuple[int, ...]]:
-    return [tuple(place) for place in fragment_map(1, transpose)[lane, 0].tolist()]
+def fragment(lane: int, transpose: bool = False) -> list[tuple[int, int]]:
+    return [(row, column) for row, column in fragment_map(1, transpose)[lane, 0].tolist()]
 
 
-def transposed(lane: int) -> list[tuple[int, ...]]:
+def transposed(lane: int) -> list[tuple[int, int]]:
     return fragment(lane, transpose=True)
 
 
@@ -31,16 +29,24 @@ def row_start(lane: int) -> Any:
     return tile_access(Layout(16, 16, 2), "ldmatrix").cells[lane]
 
 
+def load(count: int, shape: str, element: str) -> str:
+    tile = f"memref<16x64x{element}, 3>"
+    return (
+        f"func.func @f(%tile: {tile}, %i: index) {{\n"
+        f"  %y = nvgpu.ldmatrix %tile[%i, %i] {{numTiles = {count} : i32, transpose = false}}\n"
+        f"      : {tile} -> vector<{shape}x{element}>\n  return\n}}"
+    )
+
+
 def results(random: Random) -> Iterator[tuple[str, bool]]:
-    shapes = ["8", "2", "4x2x1", "2x4", *(f"{tiles}x{columns}" for tiles in (1, 2, 4) for columns in (1, 2, 4))]
-    for shape, element in product(shapes, ["f16", "i8", "f32"]):
-        tile, tiles = f"memref<16x64x{element}, 3>", random.choice([1, 2, 4]) if shape != "4x2" else 4
-        text = (
-            f"func.func @f(%tile: {tile}, %i: index) {{\n"
-            f"  %y = nvgpu.ldmatrix %tile[%i, %i] {{numTiles = {tiles} : i32, transpose = false}}\n"
-            f"      : {tile} -> vector<{shape}x{element}>\n  return\n}}"
-        )
-        yield text, passes.verify(text).ok
+    for count, (element, columns) in product([1, 2, 4], {"f16": 2, "i8": 4, "f32": 1}.items()):
+        yield load(count, f"{count}x{columns}", element), True
+        # Each of these differs from that in one way.
+        shapes = [f"{count}", f"{count * columns}", f"{count}x{columns}x1", f"{count}x{columns}x{columns}"]
+        shapes += [f"{rows}x{columns}" for rows in (1, 2, 4, random.randint(5, 9)) if rows != count]
+        shapes += [f"{count}x{other}" for other in (columns - 1, columns + 1, 2 * columns) if other]
+        yield from ((load(count, shape, element), False) for shape in shapes)
+    yield load(4, "2x4", "f16"), False
 
 
 define(
@@ -53,7 +59,7 @@ define(
         "`lane % 4` says which pair of that row, and pair `p` is columns `2 * p` and `2 * p + 1`.",
     ],
     explanation="The 64 elements are dealt out in reading order, two to a lane.",
-    draw=lambda answer, _: drawings.fragments_picture(answer, fragment),
+    draw=tiles.fragments(fragment),
 )
 define(
     "transposed-fragment",
@@ -65,7 +71,7 @@ define(
         "It is the plain fragment with row and column swapped.",
     ],
     explanation="The rows in memory are read just as before. Only the handing out changes, so the transpose is free.",
-    draw=lambda answer, _: drawings.fragments_picture(answer, transposed),
+    draw=tiles.fragments(transposed),
 )
 define(
     "row-addresses",
@@ -77,9 +83,7 @@ define(
         "The row is `lane % 16`. The column is 0 or 8, by `lane // 16`.",
     ],
     explanation="You will meet `lane % 16` and `lane / 16 * 8` in nearly every tensor-core kernel. Now you know why.",
-    draw=lambda answer, _: drawings.access_picture(
-        tile_access(Layout(16, 16, 2), answer, 16, op="ldmatrix").addresses, 16, "ldmatrix"
-    ),
+    draw=tiles.row_starts(row_start),
 )
 define(
     "verify-ldmatrix",
@@ -92,4 +96,5 @@ define(
         "Give each guard an `error=`. One that has none ends the checks without rejecting the op.",
     ],
     explanation="The first guard is #77807. It adds no new condition for valid IR; it makes the other two safe to ask.",
+    draw=failing_program,
 )

@@ -1,6 +1,7 @@
 """The exercises of lesson 10."""
 
 from collections.abc import Iterator
+from itertools import product
 from random import Random
 from typing import Any
 
@@ -12,6 +13,8 @@ from irlab.banks import (
     to_cute,
     to_tma,
 )
+from irlab.course.drawings import numbers
+from irlab.course.drawings.parts import Drawn, failing_call, failing_prediction
 from irlab.course.exercise import define
 from irlab.course.judges import agrees_with, predicts
 from irlab.course.layout_judges import swizzle_for
@@ -25,6 +28,9 @@ def cute(offset: int, bits: int, base: int, shift: int) -> int:
 
 def cute_cases(random: Random) -> Iterator[tuple[int, ...]]:
     yield from ((offset, 1, base, 1) for offset in range(8) for base in (0, 1))
+    for bits, base, gap in product([1, 2, 3], [0, 1, 4], [0, 2]):  # with every bit set that is read, and one more
+        shift = bits + gap
+        yield (2 ** (bits + 1) - 1) << (base + shift), bits, base, shift
     for _ in range(40):
         bits = random.randint(1, 3)
         yield random.randrange(2**12), bits, random.randint(0, 4), bits + random.randint(0, 2)
@@ -33,6 +39,18 @@ def cute_cases(random: Random) -> Iterator[tuple[int, ...]]:
 def name_in(notation: str) -> Any:
     layout = from_triton(SHORT_ROWS, 8, 2, 4)
     return to_tma(layout) if notation == "TMA" else dict(zip("BMS", to_cute(layout), strict=True))[notation]
+
+
+def draw_xor(yours: object, pair: tuple[int, int]) -> Drawn:
+    a, b = pair
+    return numbers.in_binary(f"{a} ^ {b}", {f"a: {a}": a, f"b: {b}": b}, yours, a ^ b, tells=False)
+
+
+def draw_cute(yours: object, offset: int, bits: int, base: int, shift: int) -> Drawn:
+    flipped = (2**bits - 1) << base
+    inputs = {f"offset: {offset}": offset, "bits that are read": flipped << shift, "bits that they flip": flipped}
+    question = f"offset {offset} under Swizzle<{bits},{base},{shift}>"
+    return numbers.in_binary(question, inputs, yours, cute(offset, bits, base, shift))
 
 
 define(
@@ -46,6 +64,7 @@ define(
     ],
     explanation="With no carry, no bit can disturb its neighbour. That is why XOR never leaves a row whose length is "
     "a power of two.",
+    draw=failing_prediction(draw_xor),
 )
 
 judge, draw = swizzle_for(FLOATS, lambda: [sweep(FLOATS, "row"), sweep(FLOATS, "column")])
@@ -102,6 +121,7 @@ define(
     ],
     explanation="One shift, one AND and one XOR. The bits that are read are never changed, so doing it twice undoes "
     "it.",
+    draw=failing_call(draw_cute),
 )
 define(
     "name-the-swizzle",

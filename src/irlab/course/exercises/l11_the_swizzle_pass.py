@@ -5,9 +5,20 @@ from itertools import product
 from random import Random
 from typing import Any
 
+from irlab.course.drawings import numbers, shapes, tiles
+from irlab.course.drawings.parts import (
+    Drawn,
+    Table,
+    failing_call,
+    failing_prediction,
+    marked_if,
+    mistake_note,
+    picture,
+    said,
+)
 from irlab.course.exercise import Mistake, define
 from irlab.course.judges import agrees_with, predicts, shown
-from irlab.ir import DYNAMIC
+from irlab.ir import DYNAMIC, MemRefType
 from irlab.ir.syntax.parser import parse_type
 from irlab.passes.swizzle import XorSwizzle
 
@@ -26,16 +37,49 @@ def stays_in_row(flip: int, columns: int) -> bool:
     return all(column ^ flip < columns for column in range(columns))
 
 
+def offset_of(row: int, column: int) -> int:
+    return 40 * row + moved(row, column, 40)
+
+
 def judge_collision(answer: Any, _: Random) -> Mistake | None:
     first, second = cells = [tuple(cell) for cell in answer]
     if first == second or not all(row in range(8) and column in range(40) for row, column in cells):
         return Mistake("", "two different cells of the 8 x 40 tile", shown(cells))
-    places = [40 * row + moved(row, column, 40) for row, column in cells]
-    return (
-        None
-        if places[0] == places[1]
-        else Mistake(f"{first} and {second}", "one offset", f"{places[0]} and {places[1]}")
-    )
+    places = [offset_of(row, column) for row, column in cells]
+    if places[0] != places[1]:
+        return Mistake(f"{first} and {second}", "one offset", f"{places[0]} and {places[1]}", case=cells)
+    return None
+
+
+def draw_collision(_: Any, mistake: Mistake | None) -> "Drawn | None":
+    if not mistake or mistake.case is None:
+        return None
+    rows = sorted({row for row, _ in mistake.case})
+    tables = []
+    for columns, title in (range(20), "At which offset is each cell stored? (yours are marked !)"), (range(20, 40), ""):
+        cells = [[marked_if((row, col) in mistake.case, offset_of(row, col)) for col in columns] for row in rows]
+        tables.append(Table(title, rows, columns, cells, tiles.AXES))
+    return picture(mistake_note(f"{mistake.given} are stored apart, at offsets {mistake.actual}."), *tables)
+
+
+def draw_moved(yours: object, cell: tuple[int, int]) -> Drawn:
+    row, column = cell
+    right = moved(row, column, columns=32)
+    inputs = {f"row: {row}": row, f"column: {column}": column, "(row & 7) << 2": right ^ column}
+    return numbers.in_binary(f"row {row}, column {column}", inputs, yours, right, tells=False)
+
+
+def draw_buffer(yours: object, buffer: MemRefType) -> Drawn:
+    note = f"For {buffer} you give {said(yours)}. Only the length of a row matters."
+    return shapes.deciding_sizes(note, {"size": buffer.shape}, [buffer.rank - 1])
+
+
+def draw_flip(yours: object, flip: int, columns: int) -> Drawn:
+    places = [column ^ flip for column in range(columns)]
+    outside = [column for column, place in enumerate(places) if place >= columns]
+    truth = "the marked columns leave the row" if outside else "every column stays in the row"
+    note = f"For a flip of {flip} in a row of {columns} you give {said(yours)}, but {truth}."
+    return tiles.moved_row(note, places, outside)
 
 
 define(
@@ -49,6 +93,7 @@ define(
     ],
     explanation="The pass wrote `col ^ ((row & 7) << 2)`. The column's two low bits never change, so four floats stay "
     "side by side.",
+    draw=failing_prediction(draw_moved),
 )
 define(
     "row-size-known",
@@ -61,6 +106,7 @@ define(
     ],
     explanation="That is #174931. `has_static_shape` would be wrong twice: it lets 0 in, and turns down "
     "`memref<?x32xf32>`, which is fine.",
+    draw=failing_call(draw_buffer),
 )
 define(
     "find-the-collision",
@@ -73,6 +119,7 @@ define(
     ],
     explanation="Each store to one overwrites the other. Nothing crashes and nothing is reported; the kernel is just "
     "wrong.",
+    draw=draw_collision,
 )
 define(
     "stays-in-row",
@@ -88,4 +135,5 @@ define(
     hints=["You may simply try every column.", "A row need not be a power of two: try a flip of 4 on a row of 24."],
     explanation="Trying every column is the definition. irlab's guard gets the same at once: the flip must be below "
     "the largest power of two that divides the row.",
+    draw=failing_call(draw_flip),
 )

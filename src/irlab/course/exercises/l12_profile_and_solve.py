@@ -4,51 +4,65 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-import numpy as np
-
-from irlab.analysis.profiler import profile
 from irlab.banks import (
     Layout,
     Sweep,
     solve,
     sweep,
 )
-from irlab.course.compiler_judges import (
-    parsed,
+from irlab.course.drawings import banks
+from irlab.course.drawings.parts import (
+    Cell,
+    Drawn,
+    Table,
+    failing_prediction,
+    marked,
+    mistake_note,
+    picture,
+    said,
+    shaded,
 )
 from irlab.course.exercise import Mistake, define
 from irlab.course.judges import predicts, shown
+from irlab.course.kernel_judges import draw_kernel, judge_transpose
 from irlab.course.layout_judges import swizzle_for
 
 TILE = Layout(32, 32)
 
 
-def judge_kernel(answer: Any, random: Random) -> Mistake | None:
-    module, data = parsed(answer), np.array(random.sample(range(10_000), 1024)).reshape(32, 32)
-    result = profile(module, arguments={"in": data, "out": np.zeros_like(data)}, max_steps=100_000)
-    if result.diagnostics:
-        return Mistake("", "accesses that are in bounds", result.diagnostics[0].message)
-    for row, column in np.argwhere(np.ma.filled(result.outputs["out"], -1) != data.T)[:1].tolist():
-        return Mistake(f"%out[{row}, {column}]", f"%in[{column}, {row}]", "another value")
-    lines = [" ".join(line.split()) for line in module.text().splitlines()]
-    for kept in "memref.load %in[%row, %tx]", "gpu.barrier", "%out[%row, %tx]":
-        if not any(kept in line for line in lines):
-            return Mistake("", f"`{kept}` as it was", "a kernel without it")
-    if result.ideal < 64:
-        return Mistake("", "a transpose through shared memory", result.table())
-    return None if result.wavefronts == result.ideal else Mistake("", "no conflict", result.table())
+def units_of(flips: list[int]) -> list[int]:
+    a, b, c = flips
+    return [x ^ y ^ z for z in (0, c) for y in (0, b) for x in (0, a)]
 
 
 def judge_triple(answer: Any, _: Random) -> Mistake | None:
     if len(answer) != 3 or any(len(flips) != 3 or not set(flips) <= set(range(1, 16)) for flips in answer):
         return Mistake("", "three lists of three numbers from 1 to 15", shown(answer))
-    tile, taken = Layout(1, 64), [[x ^ y ^ z for z in (0, c) for y in (0, b) for x in (0, a)] for a, b, c in answer]
+    tile, taken = Layout(1, 64), map(units_of, answer)
     lanes = ([*(4 * unit for unit in units), *[None] * 24] for units in taken)
     found = solve(tile, [sweep(tile, each.__getitem__, 16, op="store") for each in lanes], padding=False)
     if found.wavefronts > found.ideal:
         return None
     k = next(unit for unit in range(1, 16) if found.layout.bank(0, 4 * unit) == 0)
-    return Mistake("", "a conflict for every k", f"none for k = {k}, which is a unit of no access")
+    return Mistake("", "a conflict for every k", f"none for k = {k}, which is a unit of no access", case=k)
+
+
+def draw_triple(answer: Any, mistake: Mistake | None) -> "Drawn | None":
+    if not mistake or mistake.case is None:
+        return None
+    cells = []
+    for flips in answer:
+        row = [shaded("x") if unit in units_of(flips) else Cell() for unit in range(16)]
+        row[mistake.case] = marked("")
+        cells.append(row)
+    names = [str(list(flips)) for flips in answer]
+    note = f"With k = {mistake.case} nothing conflicts: unit 0 is paired with a unit that no access takes."
+    return picture(mistake_note(note), Table("Which units does each access take?", names, range(16), cells, "unit"))
+
+
+def draw_step(yours: object, index: str) -> Drawn:
+    addresses = TILE.addresses_of(sweep(TILE, index, steps=32).elements[0]).tolist()
+    return banks.access(f"For {index} you give {said(yours)}. This is the first of its 32 steps.", addresses, 4)
 
 
 def patches() -> Sweep:
@@ -68,18 +82,20 @@ define(
         "In the last, lanes 0 and 1 take the same column of two rows.",
     ],
     explanation="A profile is the rule of lesson 07, added up over every warp and every turn of every loop.",
+    draw=failing_prediction(draw_step),
 )
 define(
     "fix-the-kernel",
     "12",
     "fixed_kernel",
-    judge_kernel,
+    judge_transpose,
     hints=[
         "Lesson 07's cure needs only a change of type.",
         "The tile is the only `memref<32x32xf32, 3>`. Use `transpose.replace(...)` to make its rows 33 long.",
     ],
     explanation="The indices stay as they are, and only the stride changes. XOR does the same with no extra bytes, "
     "but needs new ops at each access.",
+    draw=draw_kernel,
 )
 
 judge, draw = swizzle_for(
@@ -117,4 +133,5 @@ define(
     ],
     explanation="The three accesses cover all 15 choices of `k` between them. Two never can, which is why two always "
     "have a solution.",
+    draw=draw_triple,
 )

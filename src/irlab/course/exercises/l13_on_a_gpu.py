@@ -8,8 +8,11 @@ from irlab.banks import (
     group_size,
     wavefronts,
 )
+from irlab.course.drawings import banks
+from irlab.course.drawings.parts import Drawn, failing_prediction, said
 from irlab.course.exercise import define
 from irlab.course.judges import agrees_with, predicts
+from irlab.words import counted
 
 
 def wavefronts_from(short: int, long: int, extra: int) -> float:
@@ -18,6 +21,7 @@ def wavefronts_from(short: int, long: int, extra: int) -> float:
 
 def timings(random: Random) -> Iterator[tuple[int, int, int]]:
     yield 30, 40, 10
+    yield 30, 45, 10
     for _ in range(20):
         overhead, cost, count = random.randint(20, 900), random.randint(1, 32), random.randint(100, 999)
         yield overhead + cost * count, overhead + cost * 3 * count + random.randint(0, 9), 2 * count
@@ -27,6 +31,13 @@ def cycles(case: tuple[int, int, int]) -> int:
     width, lanes, stride = case
     addresses = [width * stride * lane if lane < lanes else None for lane in range(32)]
     return max(wavefronts(addresses, width, "store"), 32 // group_size(addresses, width, "store"))
+
+
+def draw_store(yours: object, case: tuple[int, int, int]) -> Drawn:
+    width, lanes, stride = case
+    groups = counted(width // 4, "group")
+    note = f"For {case} you give {said(yours)}. A store of {width} bytes a lane has {groups}, idle or not."
+    return banks.access(note, [width * stride * lane for lane in range(lanes)], width)
 
 
 def bandwidth(rows: int, columns: int, seconds: float) -> float:
@@ -55,6 +66,7 @@ define(
     ],
     explanation="A conflict that fits under the floor is free. To see it with a clock, an experiment must add "
     "conflicts until it rises above.",
+    draw=failing_prediction(draw_store),
 )
 define(
     "transpose-bandwidth",

@@ -1,0 +1,76 @@
+"""What a learner was given: the blank of an answer, and the names that the cells above it define."""
+
+import ast
+import functools
+import json
+import re
+import symtable
+from types import CodeType
+
+from irlab.assets import LESSONS
+from irlab.course.exercise import Exercise
+
+SOLUTION = re.compile(r"(?ms)^( *)#+ BEGIN SOLUTION *\n(.*?)^ *#+ END SOLUTION *$")
+
+
+@functools.cache
+def _cells_up_to_answer(lesson: str, id: str) -> list[str]:
+    """The lesson's code cells, the answer's last. A teacher's own lesson is not at hand, and gives none."""
+    for path in LESSONS.glob("*.ipynb"):
+        if not path.name.startswith(f"{lesson}_"):
+            continue
+        cells = json.loads(path.read_bytes())["cells"]  # nbformat takes seconds to import
+        sources = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+        for position, source in enumerate(sources):
+            if f'check("{id}")' in source:
+                return sources[:position]
+    return []
+
+
+def _is_python(source: str) -> bool:
+    try:
+        ast.parse(source)
+    except SyntaxError:  # a cell with one of IPython's magics
+        return False
+    return True
+
+
+def is_defined_above(name: str, exercise: Exercise) -> bool:
+    """Does a cell above the exercise's answer import or define this name?"""
+    above = _cells_up_to_answer(exercise.lesson, exercise.id)[:-1]
+    for source in filter(_is_python, above):
+        symbols = symtable.symtable(source, "<cell>", "exec").get_symbols()
+        if any(symbol.get_name() == name and symbol.is_local() for symbol in symbols):
+            return True
+    return False
+
+
+def _empty_function() -> None:
+    """With a docstring, as the lessons' have."""
+    ...  # noqa: PIE790
+
+
+def _blank_functions(exercise: Exercise) -> list[CodeType]:
+    """The functions of the answer's cell as handed out. Some have given lines around the `...`."""
+    cells = _cells_up_to_answer(exercise.lesson, exercise.id)
+    if not cells:
+        return []
+    module = compile(SOLUTION.sub(r"\1...", cells[-1]), "<cell>", "exec")
+    return [constant for constant in module.co_consts if isinstance(constant, CodeType)]
+
+
+def is_blank(answer: object, exercise: Exercise) -> bool:
+    """`...`, a function with nothing else in it, or the function just as it was handed out."""
+    if answer is ...:
+        return True
+    function = getattr(answer, "function", answer)  # a rule's
+    code = getattr(function, "__code__", None)
+    if not isinstance(code, CodeType):
+        return False
+    if code.co_code == _empty_function.__code__.co_code:
+        return set(code.co_consts) <= {None, function.__doc__}
+    return any(_instructions(code) == _instructions(blank) for blank in _blank_functions(exercise))
+
+
+def _instructions(code: CodeType) -> tuple[object, ...]:
+    return code.co_code, code.co_names, code.co_consts
