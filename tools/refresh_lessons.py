@@ -1,5 +1,6 @@
 """Run the lessons, and store their outputs: `uv run python tools/refresh_lessons.py [NOTEBOOK ...]`."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -23,5 +24,6 @@ def refresh(path: Path) -> None:
 
 
 if __name__ == "__main__":
+    os.environ["IRLAB_PROGRESS"] = "off"  # so that no output depends on an earlier run
     for lesson in map(Path, sys.argv[1:]) if sys.argv[1:] else sorted(LESSONS.glob("*.ipynb")):
         refresh(lesson)

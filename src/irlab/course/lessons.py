@@ -49,11 +49,18 @@ class Lesson:
     def name(self) -> str:
         return self.path.stem
 
+    @property
+    def title(self) -> str:
+        """Its first heading, or else its name."""
+        prose = "\n".join(cell.source for cell in self.notebook.cells if cell.cell_type == "markdown")
+        heading = re.search(r"(?m)^# +(.+)", prose)
+        return heading[1] if heading else self.name
+
     @cached_property
     def notebook(self) -> Notebook:
         try:
             return nbformat.read(self.path, as_version=4)  # type: ignore[no-untyped-call]
-        except ValueError as error:
+        except (ValueError, AttributeError, nbformat.ValidationError) as error:  # the last two for other JSON
             raise LessonError(f"{self.path} is not a notebook: {error}") from error
 
     @cached_property
@@ -142,9 +149,19 @@ def companions(lessons: Iterable[Lesson]) -> list[Path]:
     return sorted({module for lesson in lessons for module in lesson.path.parent.glob("*.py")})
 
 
+def _bundled(number: str) -> list[Lesson]:
+    """irlab's lesson of that number. A teacher's own is not on the learner's machine."""
+    return [Lesson(path) for path in LESSONS.glob("*.ipynb") if path.name.startswith(f"{number}_")]
+
+
+def exercise_ids_in(number: str) -> list[str]:
+    """In the order in which one of irlab's lessons sets them."""
+    return [task.exercise.id for lesson in _bundled(number) for task in lesson.tasks]
+
+
 def solution_of(id: str) -> str:
-    """The solved cell of one of irlab's exercises. A teacher's own is not on the learner's machine."""
-    for lesson in map(Lesson, LESSONS.glob(f"{find(id).lesson}_*.ipynb")):
+    """The solved cell of one of irlab's exercises."""
+    for lesson in _bundled(find(id).lesson):
         for task in (task for task in lesson.tasks if task.exercise.id == id):
             return SOLUTION.sub(lambda found: found[2].rstrip("\n"), lesson.notebook.cells[task.answer_at].source)
     return ""

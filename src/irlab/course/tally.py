@@ -1,10 +1,33 @@
 """How far a learner has come in each lesson."""
 
+from irlab.course import saved_progress
 from irlab.course.exercise import EXERCISES, Exercise
 
 SOLVED, WRONG, UNANSWERED, UNDEFINED = "solved", "wrong", "unanswered", "undefined"
 
-STATES: dict[str, str] = {}  # of the exercises checked in this kernel
+STATES: dict[str, str] = {}  # those that are not saved, and so last only as long as this process
+
+
+def state_of(id: str) -> str | None:
+    """None if the exercise was never checked."""
+    return STATES.get(id) or saved_progress.load(id)
+
+
+def record(id: str, state: str, *, is_own_answer: bool) -> None:
+    """Only a mistake in the notebook's own answer takes a solved exercise away.
+
+    A blank or a missing name says nothing about the learner's work, which may be in a cell that
+    has not run yet, or in another copy of the lesson.
+    """
+    known = state_of(id)
+    is_new_mistake = state == WRONG and (is_own_answer or known != SOLVED)
+    replaces = state == SOLVED or is_new_mistake
+    if known and not replaces:
+        return
+    if saved_progress.save(id, state, replace=replaces):
+        STATES.pop(id, None)
+    else:
+        STATES[id] = state
 
 
 def exercises_of(lesson: str) -> list[Exercise]:
@@ -14,4 +37,4 @@ def exercises_of(lesson: str) -> list[Exercise]:
 def tally(lesson: str) -> tuple[int, int]:
     """How many of a lesson's exercises are solved, and how many it has."""
     exercises = exercises_of(lesson)
-    return sum(STATES.get(each.id) == SOLVED for each in exercises), len(exercises)
+    return sum(state_of(each.id) == SOLVED for each in exercises), len(exercises)
