@@ -6,6 +6,7 @@ import sys
 
 import nbformat
 import needs
+import pytest
 
 from irlab.course.lessons import find_lessons
 
@@ -28,6 +29,59 @@ def test_handouts_have_their_pictures_inside_and_load_nothing(irlab_cli, tmp_pat
         )
         assert "No description" not in text and 'alt=""' not in text
         assert all((tmp_path / link).exists() for link in re.findall(r'href="(\w+\.\w+)"', text))
+
+
+def links_in(page):
+    return set(re.findall(r'href="([^":#]+)[#"]', page.read_text(encoding="utf-8")))
+
+
+def test_some_handouts_have_an_index_and_no_dead_link(irlab_cli, tmp_path):
+    assert irlab_cli("release", tmp_path, "--html", "--lessons=07,12").returncode == 0
+    assert {"07_banks.html", "12_profile_and_solve.html"} <= links_in(tmp_path / "index.html")
+    for page in tmp_path.glob("*.html"):
+        assert all((tmp_path / link).exists() for link in links_in(page))
+        assert "Sliders and checks need the lab" in page.read_text(encoding="utf-8")
+
+
+def test_the_index_grows_with_each_release_until_it_is_edited(irlab_cli, tmp_path):
+    index = tmp_path / "index.html"
+    for number in "07", "08":
+        irlab_cli("release", tmp_path, "--html", "--lessons", number)
+    assert {"07_banks.html", "08_wide_accesses.html"} <= links_in(index)
+    assert "07_banks.html" in links_in(tmp_path / "08_wide_accesses.html")
+
+    edited = index.read_bytes().replace(b"<h1>Lessons", b"<h1>Our lessons")
+    index.write_bytes(edited)
+    assert "already there: index.html" in irlab_cli("release", tmp_path, "--html", "--lessons=09").stdout
+    assert index.read_bytes() == edited
+
+
+def test_a_teachers_names_and_headings_stay_text_in_the_index(irlab_cli, tmp_path):
+    (tmp_path / "mine").mkdir()
+    prose = "# Is a <b> tag text?\n[This week](<week 1 é.ipynb#top>), [the next](./week2.ipynb)."
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell(prose)])
+    nbformat.write(notebook, tmp_path / "mine/week 1 é.ipynb")
+    assert irlab_cli("release", tmp_path, "--html", "--source", tmp_path / "mine").returncode == 0
+    assert "Is a &lt;b&gt; tag text?" in (tmp_path / "index.html").read_text(encoding="utf-8")
+    assert links_in(tmp_path / "week 1 é.html") == {"index.html", "week%201%20%C3%A9.html"}
+
+
+@pytest.mark.parametrize("name", ["07_banks.ipynb", "07_banks.html"])
+@pytest.mark.parametrize("length", [0, 4096])
+def test_a_copy_that_was_cut_short_is_named_and_left_alone(irlab_cli, tmp_path, name, length):
+    command = "release", tmp_path, "--html", "--lessons=07"
+    irlab_cli(*command)
+    assert not irlab_cli(*command).stderr
+    cut = (tmp_path / name).read_bytes()[:length].replace(b"banks", b"older")
+    (tmp_path / name).write_bytes(cut)
+    assert f"{name} is cut short" in irlab_cli(*command).stderr
+    assert (tmp_path / name).read_bytes() == cut
+
+
+@pytest.mark.parametrize("text", ["", "[]", "{}"])
+def test_a_source_that_is_no_notebook_is_named(irlab_cli, tmp_path, text):
+    (tmp_path / "mine.ipynb").write_text(text)
+    assert "mine.ipynb is not a notebook" in irlab_cli("release", tmp_path / "out", "--source", tmp_path).stderr
 
 
 def test_the_export_passes_nbgraders_own_generate_and_autograde(irlab_cli, tmp_path):

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import irlab
 from irlab.assets import LESSONS
+from irlab.cli import interrupts_held
 
 NOTEBOOK_PACKAGES = ("jupyterlab", "ipywidgets", "anywidget", "matplotlib")
 
@@ -38,7 +39,8 @@ def _grading() -> Iterator[tuple[str, bool, str]]:
 
 
 def _gpu() -> Iterator[tuple[str, bool, str]]:
-    from irlab import gpu  # here, since it loads numpy
+    with interrupts_held():
+        from irlab import gpu  # here, since it loads numpy
 
     try:
         device = gpu.find_device()

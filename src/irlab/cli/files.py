@@ -1,17 +1,42 @@
 """Reading the file that a command is given."""
 
+import os
+import stat
 import sys
 from pathlib import Path
+from typing import BinaryIO
 
 from irlab.cli import CommandError
 from irlab.ir import limits
 from irlab.ir.source import Source
 
 
-def read_source(file: str) -> Source:
-    """`-` is standard input."""
+def _open(file: str) -> BinaryIO:
+    if file != "-":
+        return Path(file).open("rb")
+    if not sys.stdin:
+        raise CommandError("standard input is closed: name a file to read")
+    return sys.stdin.buffer
+
+
+def _is_same_file(stream: BinaryIO, output: Path | None) -> bool:
+    """A terminal or /dev/null may well be both read and written, so only a regular file counts."""
+    try:
+        read = os.fstat(stream.fileno())
+        written = output.stat() if output else os.fstat(sys.stdout.fileno())
+    except OSError:  # the output is not there yet, or a stream is not a file
+        return False
+    return stat.S_ISREG(read.st_mode) and os.path.samestat(read, written)
+
+
+def read_source(file: str, output: Path | None = None) -> Source:
+    """`-` is standard input. It is an error if `output`, by default standard output, is that same file."""
     name = "<stdin>" if file == "-" else file
-    with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
+    with _open(file) as stream:
+        if _is_same_file(stream, output):
+            if output:
+                raise CommandError(f"-o would overwrite the input, {output}: choose another name")
+            raise CommandError(f"standard output goes to the input, {name}: send it to another file")
         data = stream.read(limits.FILE_BYTES + 1)
     if len(data) > limits.FILE_BYTES:
         raise CommandError(f"{name} is over irlab's limit of {limits.FILE_BYTES // 2**20} MiB")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from irlab.cli import CommandError
 from irlab.cli.progress import with_progress
+from irlab.files import write_new
 from irlab.gpu import GpuUnavailable
 from irlab.gpu.check import TARGETS, all_kernels, record
 from irlab.gpu.device import import_cupy
@@ -40,12 +41,15 @@ def compile_all() -> int:
 
 def measure_all(out: Path | None) -> int:
     out = out or Path(f"irlab-gpu-{datetime.datetime.now():%Y%m%d-%H%M%S}.json")
-    if out.exists():
+    if os.path.lexists(out):
         raise CommandError(f"{out} already exists: give --out a new name")
     if not os.access(out.parent, os.W_OK):
         raise CommandError(f"cannot write in the folder {out.parent}: give --out another place")
     recording = record(with_progress)
-    with out.open("x", encoding="utf-8") as file:
-        file.write(recording.to_json())
-    print(f"{report(recording)}\nEvery pattern and run is in {out}")
+    try:
+        if not write_new(out, recording.to_json().encode()):
+            raise CommandError(f"{out} appeared during the run, and was left as it is: give --out a new name")
+    finally:
+        print(report(recording))  # the measurements are worth seeing, even if they cannot be stored
+    print(f"Every pattern and run is in {out}")
     return 0 if recording.passed else 1

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from irlab.assets import LESSONS
+from irlab.cli import interrupts_held
+from irlab.cli.copies import add_missing
 from irlab.course.lessons import find_lessons, notebook_bytes
-from irlab.files import write_new
 from irlab.gpu.device import LAB_WITH_CUPY, has_cupy, has_nvidia_driver
 
-# JupyterLab would otherwise ask to fetch news, and look for updates and extensions.
+# JupyterLab would otherwise ask to fetch news, look for updates and extensions, and show a
+# teacher's menus wherever nbgrader is installed.
 CONFIG = Path(__file__).with_name("jupyter_config")
 OFFLINE = (
     "--LabApp.news_url=None",
@@ -42,8 +44,9 @@ def parse_flags(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> ar
 def copy_lessons(folder: Path) -> list[str]:
     """Add the lessons that the folder lacks, and return their names. A file that is there is never touched."""
     folder.mkdir(parents=True, exist_ok=True)
-    copies = {lesson.path.name: notebook_bytes(lesson.student_copy()) for lesson in find_lessons()}
-    return [name for name, contents in copies.items() if write_new(folder / name, contents)]
+    copies = {Path(lesson.path.name): notebook_bytes(lesson.student_copy()) for lesson in find_lessons()}
+    kept = add_missing(folder, copies)
+    return [str(name) for name in copies if name not in kept]
 
 
 def jupyter_arguments(options: argparse.Namespace) -> list[str]:
@@ -54,8 +57,12 @@ def jupyter_arguments(options: argparse.Namespace) -> list[str]:
         "--ServerApp.ip=127.0.0.1",
         *OFFLINE,
     ]
-    arguments += ["--no-browser"] * options.no_browser + [f"--port={options.port}"] * (options.port is not None)
-    arguments += ["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0)  # as in most containers
+    if options.no_browser:
+        arguments.append("--no-browser")
+    if options.port is not None:
+        arguments.append(f"--port={options.port}")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in most containers
+        arguments.append("--allow-root")
     return [*dict.fromkeys([*arguments, *options.for_jupyter])]
 
 
@@ -70,7 +77,8 @@ def run(options: argparse.Namespace) -> int:
     os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(
         filter(None, [os.environ.get("JUPYTER_CONFIG_PATH"), str(CONFIG)])
     )
-    from jupyterlab.labapp import LabApp  # slow to import, so after the message
+    with interrupts_held():
+        from jupyterlab.labapp import LabApp  # slow to import, so after the message
 
     LabApp.launch_instance(jupyter_arguments(options))  # type: ignore[no-untyped-call]
     return 0

@@ -7,6 +7,7 @@ from pathlib import Path
 from irlab.cli import CommandError
 from irlab.cli.expectations import unmet_expectations
 from irlab.cli.files import read_source
+from irlab.files import write_whole
 from irlab.ir import Diagnostic, IRError
 from irlab.ir.source import Source
 from irlab.ir.syntax.parser import Parser
@@ -37,17 +38,17 @@ def run(options: argparse.Namespace) -> int:
     except ValueError as error:
         raise CommandError(error) from error
     output = None if options.output == "-" else Path(options.output)
-    if output and output.exists() and options.file != "-" and output.samefile(options.file):
-        raise CommandError(f"-o would overwrite the input, {output}: choose another name")
+    if output and not output.parent.exists():  # a slip of the hand, more likely than a wish for a new folder
+        raise CommandError(f"{output}: No such file or directory")
 
-    source = read_source(options.file)
+    source = read_source(options.file, output)
     outcomes = [_process(source, start, end, passes, mode, options) for start, end in parts_of(source.text, options)]
 
     text, passed = f"{SEPARATOR}\n".join(text for text, _ in outcomes), all(ok for _, ok in outcomes)
     if not output:
         sys.stdout.buffer.write(text.encode())
     elif passed:
-        output.write_bytes(text.encode())
+        write_whole(output, text.encode())
     return 0 if passed else 1
 
 

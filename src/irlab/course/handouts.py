@@ -3,11 +3,23 @@
 import html
 import re
 import secrets
+import zlib
+from collections.abc import Collection, Mapping
+from urllib.parse import quote, unquote
 
 import nbformat
 from nbconvert import HTMLExporter
 
 from irlab.course.lessons import MAY_FAIL, SOLUTION, Lesson, Notebook, blank_of
+
+INDEX = "index.html"
+NEEDS_THE_LAB = (
+    "On these pages the explorers are still pictures. Sliders and checks need the lab: "
+    "run <code>irlab lab</code>, and open the lesson's notebook."
+)
+LESSON_LINK = re.compile(
+    r'(?s)<a href="(?:\./)?(?P<lesson>[^":/]+)\.ipynb(?P<section>#[^"]*|)"[^>]*>(?P<words>.*?)</a>'
+)
 
 STYLE = """
 body { font: 16px/1.55 sans-serif; margin: 2em auto; max-width: 58em; padding: 0 1em; }
@@ -16,6 +28,7 @@ pre { font-size: 13px; margin: 0; white-space: pre-wrap; }
 table { border-collapse: collapse; }
 td, th { border-bottom: 1px solid #ddd; padding: 2px 12px 2px 0; text-align: left; }
 .input_area, .text_cell pre { background: #f6f8fa; margin: 8px 0; padding: 8px; }
+.note { border-left: 4px solid #888; padding: 4px 10px; }
 .prompt, .anchor-link { display: none; }
 """
 
@@ -27,16 +40,52 @@ def page(title: str, body: str) -> str:
     return f'<!DOCTYPE html>\n<html lang="en"><head>{head}<style>{STYLE}</style></head><body>\n{body}\n</body></html>\n'
 
 
-def handout(lesson: Lesson, notebook: Notebook) -> str:
-    """nbconvert's `basic` template loads no script from the web. A picture's words become its alt text."""
+def _with_links_to_pages(body: str, pages: Collection[str]) -> str:
+    """A link to a lesson leads to its page. If that is not handed out, only the link's words stay."""
+
+    def relinked(link: re.Match[str]) -> str:
+        if unquote(link["lesson"]) not in pages:
+            return link["words"]
+        return f'<a href="{link["lesson"]}.html{link["section"]}">{link["words"]}</a>'
+
+    return LESSON_LINK.sub(relinked, body)
+
+
+def handout(lesson: Lesson, notebook: Notebook, pages: Collection[str]) -> str:
+    """`pages` names the lessons that have a page beside this one.
+
+    nbconvert's `basic` template loads no script from the web. A picture's words become its alt text.
+    """
     body, resources = HTMLExporter(template_name="basic", embed_images=True).from_notebook_node(  # type: ignore[no-untyped-call]
         notebook, {"metadata": {"path": str(lesson.path.parent)}}
     )
     outputs = (output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", []))
     words = (html.escape(data.get("text/plain", "")) for data in outputs if "image/png" in data)
     body = re.sub('alt="No description has been provided for this image"', lambda _: f'alt="{next(words, "")}"', body)
-    body = re.sub(r'href="([\w-]+)\.ipynb"', r'href="\1.html"', body)
-    return page(lesson.name, f"<style>{''.join(resources['inlining']['css'])}</style>{body}")
+    style = "".join(resources["inlining"]["css"])
+    note = f'<p class="note"><a href="{INDEX}">All lessons</a>. {NEEDS_THE_LAB}</p>'
+    return page(lesson.name, f"<style>{style}</style>{note}{_with_links_to_pages(body, pages)}")
+
+
+def _checksum_line(contents: bytes) -> bytes:
+    return f"<!-- irlab keeps this page up to date until it is edited: {zlib.crc32(contents):08x} -->\n".encode()
+
+
+def index_page(titles: Mapping[str, str]) -> bytes:
+    """Lists the pages. `titles` has each one's lesson name and its heading."""
+    rows = []
+    for name, title in sorted(titles.items()):
+        to_page = f'<a href="{quote(name)}.html">{html.escape(title)}</a>'
+        to_notebook = f'<a href="{quote(name)}.ipynb" download>{html.escape(name)}.ipynb</a>'
+        rows.append(f"<tr><td>{to_page}</td><td>{to_notebook}</td></tr>")
+    table = "\n".join(["<table><tr><th>Page</th><th>Notebook</th></tr>", *rows, "</table>"])
+    contents = page("Lessons", f'<h1>Lessons</h1>\n<p class="note">{NEEDS_THE_LAB}</p>\n{table}').encode()
+    return contents + _checksum_line(contents)
+
+
+def is_unedited_index(contents: bytes) -> bool:
+    written, end, last_line = contents.rpartition(b"</html>\n")
+    return last_line == _checksum_line(written + end)
 
 
 def nbgrader_source(lesson: Lesson) -> Notebook:
