@@ -100,6 +100,16 @@ def test_output_onto_the_input_is_refused(shell, tmp_path, line):
     assert (tmp_path / "in.mlir").read_bytes() == KERNEL.read_bytes()
 
 
+def test_a_library_can_still_log_on_exit():
+    """As JupyterLab does, to the stderr that it found at the start."""
+    script = (
+        "import sys; from irlab.cli import doctor, main; logs = []\n"
+        "doctor.run = lambda _: logs.append(sys.stderr) or 0\n"
+        "main(['doctor']); print('Goodbye', file=logs[0])"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr == "Goodbye\n"
+
+
 def test_output_may_be_a_stream(shell, tmp_path):
     expected = shell("irlab opt in.mlir").stdout
     assert shell("irlab opt in.mlir -o /dev/stdout").stdout == expected

@@ -34,6 +34,15 @@ def _fill_if_closed(descriptor: int, access: int) -> None:
             os.close(nowhere)
 
 
+def _drop_what_cannot_be_written(stream: TextIO) -> None:
+    """Or Python would complain again on exit. A stream that works stays open, since a logger may hold it."""
+    try:
+        stream.flush()
+    except OSError:
+        with suppress(OSError):
+            stream.close()
+
+
 @contextmanager
 def _reopened(descriptor: int, name: str, like: TextIO | None) -> Iterator[TextIO]:
     """Always buffered: without a buffer, Python takes a write that was cut short for a success."""
@@ -51,8 +60,7 @@ def _reopened(descriptor: int, name: str, like: TextIO | None) -> Iterator[TextI
     try:
         yield stream
     finally:
-        with suppress(OSError):  # what is left could not be written, which the command has been told
-            stream.close()
+        _drop_what_cannot_be_written(stream)
 
 
 @contextmanager
