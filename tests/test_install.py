@@ -1,5 +1,6 @@
 """irlab as a student gets it: in a clean environment, far from the checkout."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -22,6 +23,13 @@ def run(*command, cwd):
     return done.stdout
 
 
+def new_environment(folder):
+    """Returns uv, and the folder of the environment's programs."""
+    uv = os.environ.get("UV") or shutil.which("uv") or needs.missing("uv")
+    run(uv, "venv", "--python", sys.executable, "venv", cwd=folder)
+    return uv, folder / "venv/bin"
+
+
 def as_wheel(folder, uv):
     run(uv, "build", "--out-dir", folder, needs.ROOT, cwd=folder)
     return next(folder.glob("*.whl"))
@@ -37,8 +45,7 @@ def as_git_url(folder, uv):
 
 @pytest.mark.parametrize("source", [as_wheel, as_git_url])
 def test_an_installed_irlab_releases_runs_and_opens_its_lessons(source, tmp_path, tmp_path_factory):
-    uv, tools = os.environ.get("UV") or shutil.which("uv") or needs.missing("uv"), tmp_path / "venv/bin"
-    run(uv, "venv", "--python", sys.executable, "venv", cwd=tmp_path)
+    uv, tools = new_environment(tmp_path)
     run(uv, "pip", "install", "--python", tools / "python", source(tmp_path_factory.mktemp("source"), uv), cwd=tmp_path)
 
     run(tools / "python", "-c", ASSETS, cwd=tmp_path)
@@ -47,3 +54,16 @@ def test_an_installed_irlab_releases_runs_and_opens_its_lessons(source, tmp_path
     assert "0 of 4 solved" in (tmp_path / "class/12_profile_and_solve.ipynb").read_text(encoding="utf-8")
     with running_lab(tmp_path, needs.program("chromium", "chromium"), tools / "python") as lab:
         assert "32 wavefronts" in run_all(lab.open()).locator(".cost").first.inner_text()
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the lowest versions have no wheels for a later Python")
+def test_the_lowest_versions_allowed_write_pages_and_run_a_lesson(tmp_path):
+    uv, tools = new_environment(tmp_path)
+    lowest = "--resolution=lowest-direct", "--requirement", needs.ROOT / "pyproject.toml"
+    run(uv, "pip", "install", "--python", tools / "python", *lowest, needs.ROOT, cwd=tmp_path)
+
+    run(tools / "irlab", "release", "class", "--html", "--solutions", "--lessons=00", cwd=tmp_path)
+    assert "<img" in (tmp_path / "class/00_tour.html").read_text(encoding="utf-8")
+    run(tools / "jupyter", "execute", "class/00_tour.ipynb", cwd=tmp_path)
+    states = [json.loads(path.read_bytes())["state"] for path in tmp_path.glob("class/.irlab/progress/*")]
+    assert set(states) == {"solved"}
