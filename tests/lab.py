@@ -21,13 +21,44 @@ KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kerne
 
 
 class Lab:
-    def __init__(self, home, browser, server):
-        self.folder, self.browser, self.server = home / "my lessons", browser, server
+    def __init__(self, home, browser, python):
+        self.home, self.folder, self.browser, self.python = home, home / "my lessons", browser, python
         self.problems = []
 
-    def open(self, path="", width=1400):
+    def start(self, *flags):
+        private = {f"JUPYTER_{kind}_DIR": str(self.home / kind.lower()) for kind in ("CONFIG", "DATA", "RUNTIME")}
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        command = [self.python, "-m", "irlab", "lab", self.folder, "--no-browser", f"--port={port}", *flags]
+        log = self.home / "log"
+        with log.open("w") as stream:
+            self.process = subprocess.Popen(
+                [*command, "--LabApp.expose_app_in_browser=True"],
+                cwd=self.home,
+                env=os.environ | private,
+                stdout=stream,
+                stderr=stream,
+            )
+        deadline = time.monotonic() + 90
+        while "is running at" not in log.read_text():
+            assert self.process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.2)
+        self.server = json.loads((self.home / f"runtime/jpserver-{self.process.pid}.json").read_text())
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(30)
+
+    def restart(self, *flags):
+        for context in self.browser.contexts:
+            context.close()
+        self.stop()
+        self.start(*flags)
+
+    def open(self, path="", width=1400, height=1200):
         """With no path, whatever a newcomer is shown first."""
-        page = self.browser.new_page(viewport={"width": width, "height": 1200})
+        page = self.browser.new_page(viewport={"width": width, "height": height})
         page.set_default_timeout(90_000)
         page.on("pageerror", lambda error: self.problems.append(str(error)))
         local = (self.server["url"], "data:", "blob:")
@@ -36,11 +67,11 @@ class Lab:
         page.wait_for_function(f"{KERNEL}?.status === 'idle'")
         return page
 
-    def open_cells(self, name, *sources):
+    def open_cells(self, name, *sources, **window):
         kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
         cells = [nbformat.v4.new_code_cell(source) for source in sources]
         nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), self.folder / name)
-        return run_all(self.open(name))
+        return run_all(self.open(name, **window))
 
 
 def run_all(page):
@@ -69,6 +100,16 @@ def drag(page, handle, seconds):
     page.mouse.up()
 
 
+def save(page):
+    page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+
+
+def set_theme(page, name):
+    page.evaluate("theme => jupyterapp.commands.execute('apputils:change-theme', {theme})", f"JupyterLab {name}")
+    page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {name}']")
+    page.wait_for_selector("#jupyterlab-splash", state="detached")
+
+
 def close(page):
     page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
     page.close()
@@ -81,27 +122,10 @@ def running_lab(home, chromium, python=sys.executable):
     settings = home / "config/lab/user-settings/@jupyterlab/notebook-extension/tracker.jupyterlab-settings"
     settings.parent.mkdir(parents=True)
     settings.write_text('{"windowingMode": "none"}')  # keeps cells that are out of sight in the page
-    private = {f"JUPYTER_{kind}_DIR": str(home / kind.lower()) for kind in ("CONFIG", "DATA", "RUNTIME")}
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [python, "-m", "irlab", "lab", home / "my lessons", "--no-browser", f"--port={port}"]
-    with (home / "log").open("w") as log:
-        process = subprocess.Popen(
-            [*command, "--LabApp.expose_app_in_browser=True"],
-            cwd=home,
-            env=os.environ | private,
-            stdout=log,
-            stderr=log,
-        )
-    try:
-        deadline = time.monotonic() + 90
-        while "is running at" not in (home / "log").read_text():
-            assert process.poll() is None and time.monotonic() < deadline, (home / "log").read_text()
-            time.sleep(0.2)
-        server = json.loads(next((home / "runtime").glob("jpserver-*.json")).read_text())
-        with sync_playwright() as playwright:
-            yield Lab(home, playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS), server)
-    finally:
-        process.terminate()
-        process.wait(30)
+    with sync_playwright() as playwright:
+        lab = Lab(home, playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS), python)
+        try:
+            lab.start()
+            yield lab
+        finally:
+            lab.stop()

@@ -26,7 +26,7 @@ function sketch({ ranked, dims }) {
 }
 
 function answer(value) {
-  const text = value === true ? "True" : value === false ? "False" : value;
+  const text = { true: "True", false: "False" }[value] ?? value;
   return html(`code.${{ True: "chip.blue", False: "chip.orange", "no answer": "muted" }[text] ?? ""}`, {}, text);
 }
 

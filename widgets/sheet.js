@@ -1,41 +1,73 @@
 // A sheet of grids, bars, number lines and sentences. views/sheets.py says what each part holds.
 
-const POINT = "Point at a cell to read it, or click to follow it.";
+const HINT = "Point at a cell to read it, and click to follow it. Or use Tab, the arrow keys and Enter.";
+const DENSE_COLUMNS = 20;
 
 function render({ model, el }) {
   el.classList.add("irlab-sheet");
-  const pointer = html("p.pointer.muted", {}, POINT);
+  const tip = new Tip(el);
 
-  /** Whatever a click picks has a control above too, for the keyboard. */
-  function live(element, { tip, pick }) {
-    element.onpointerenter = () => (pointer.textContent = tip || POINT);
-    element.onpointerleave = () => (pointer.textContent = POINT);
-    if (pick === null) return element;
-    element.style.cursor = "pointer";
-    element.onclick = () => (model.set("chosen", pick), model.save_changes());
-    return element;
+  function choose(pick) {
+    if (pick === null) return;
+    model.set("chosen", pick);
+    model.save_changes();
   }
 
-  const figure = ({ title, axes }, content) =>
-    html("figure", {}, html("h4", {}, title), html("div.scroll", { tabIndex: 0, role: "group", ariaLabel: title }, content), axes && html("p.axes.muted", {}, axes));
+  /** Lets the pointer and the keyboard read and pick a part's cells. Together they are one stop for Tab. */
+  function enliven(elements, cells, partNumber) {
+    const all = elements.flat();
+    elements.forEach((line, row) =>
+      line.forEach((element, column) => {
+        const { tip: words, pick } = cells[row][column];
+        const read = () => tip.show(words, element.getBoundingClientRect());
+        keepingFocus(`${partNumber} ${row} ${column}`, element);
+        element.tabIndex = element === all[0] ? 0 : -1;
+        if (pick !== null) element.style.cursor = "pointer";
+        element.onpointerenter = read;
+        element.onpointerleave = element.onblur = () => tip.hide();
+        element.onclick = () => choose(pick);
+        element.onfocus = () => {
+          for (const other of all) other.tabIndex = other === element ? 0 : -1;
+          read();
+        };
+        element.onkeydown = (event) => {
+          const moved = movedCursor(event, [row, column], elements.length, line.length);
+          if (moved) elements[moved[0]][moved[1]].focus();
+          if (event.key !== "Enter" && event.key !== " ") return;
+          event.preventDefault();
+          choose(pick);
+        };
+      }),
+    );
+  }
+
+  function figure({ title, axes }, content) {
+    const caption = axes && html("p.axes.muted", {}, axes);
+    return html("figure", {}, html("h4", {}, title), html("div.scroll", { role: "group", ariaLabel: title }, content), caption);
+  }
 
   const DRAW = {
     text: ({ text, colour }) => html("p.sentence", {}, html(colour ? `span.chip.${colour}` : "span", {}, text)),
     code: ({ text }) => html("p.sentence", {}, html("code", {}, text)),
-    grid(part) {
-      const heading = html("tr", {}, html("td.corner"), ...part.columns.map((label) => html("th", { scope: "col" }, label)));
-      const cell = (each) => live(html(each.colour ? `td.chip.${each.colour}` : "td", {}, each.text), each);
-      const lines = part.cells.map((cells, row) => html("tr", {}, html("th", { scope: "row" }, part.rows[row]), ...cells.map(cell)));
-      return figure(part, html(`table.${part.columns.length > 20 ? "dense" : ""}`, {}, heading, ...lines));
+    grid(part, number) {
+      const labels = part.columns.map((label) => html("th", { scope: "col" }, label));
+      const cellView = ({ colour, text }) => html(colour ? `td.chip.${colour}` : "td", {}, text);
+      const cells = part.cells.map((line) => line.map(cellView));
+      enliven(cells, part.cells, number);
+      const lines = cells.map((line, row) => html("tr", {}, html("th", { scope: "row" }, part.rows[row]), ...line));
+      const kind = part.columns.length > DENSE_COLUMNS ? "table.dense" : "table";
+      return figure(part, html(kind, {}, html("tr", {}, html("td.corner"), ...labels), ...lines));
     },
-    bars(part) {
+    bars(part, number) {
       const most = Math.max(...part.cells.map(({ text }) => Number(text)));
-      const bar = (each, at) => {
+      const bars = part.cells.map((each, at) => {
         const filled = html(`span.chip.${each.colour}`);
         filled.style.height = `${(90 * Number(each.text)) / most}px`;
-        return live(html("div.bar", { role: "img", ariaLabel: each.tip }, each.text, filled, html("span.muted", {}, part.columns[at])), each);
-      };
-      return figure(part, html("div.bars", {}, ...part.cells.map(bar)));
+        const label = html("span.muted", {}, part.columns[at]);
+        return html("div.bar", { role: "img", ariaLabel: each.tip }, each.text, filled, label);
+      });
+      enliven([bars], [part.cells], number);
+      return figure(part, html("div.bars", {}, ...bars));
     },
     line(part) {
       const placed = (element, place) => {
@@ -52,8 +84,10 @@ function render({ model, el }) {
   };
 
   follow(model, el, ({ parts }, body) => {
-    pointer.hidden = !parts.some((part) => part.cells);
-    body.replaceChildren(html("div.parts", {}, ...parts.map((part) => DRAW[part.kind](part))), pointer);
+    const hint = parts.some((part) => part.cells) && html("p.muted", {}, HINT);
+    tip.hide();
+    const drawn = parts.map((part, number) => DRAW[part.kind](part, number));
+    body.replaceChildren(html("div", {}, html("div.parts", {}, ...drawn), hint));
   });
 }
 

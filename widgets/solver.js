@@ -7,7 +7,7 @@ function render({ model, el }) {
     const ranked = scene.ranking.map(({ name, wavefronts, bytes, formula }) => {
       if (wavefronts === null) return [name, "none", "", html("span.muted", {}, formula)];
       const bar = html(`span.bar.chip.${wavefronts > scene.ideal ? "orange" : "blue"}`);
-      bar.style.width = `${(110 * wavefronts) / most}px`;
+      bar.style.width = `${(60 * wavefronts) / most}px`;
       return [name, html("span.cost", {}, bar, ` ${wavefronts}`), String(bytes), html("code", {}, formula)];
     });
     const spelled = scene.spellings.map(([name, text]) => [name, html(text.startsWith("no equivalent") ? "span.muted" : "code", {}, text)]);

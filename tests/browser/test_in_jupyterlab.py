@@ -54,9 +54,11 @@ def test_the_tour_opens_first_runs_and_cures_a_conflict(lab):
     expect(explorer.locator(".cost")).to_contain_text(["XOR swizzle 1 wavefront", "row-major 32 wavefronts"])
     unlinked = queues.evaluate("canvas => canvas.toDataURL()")
     explorer.locator(".tile canvas").first.hover(position={"x": 28, "y": 20})
-    expect(explorer.locator(".pointer").first).to_have_text("Row 0, column 0 is in bank 0, for lane 0 in wavefront 1.")
+    expect(explorer.locator(".pointer")).to_have_text("Row 0, column 0 is in bank 0, for lane 0 in wavefront 1.")
     assert queues.evaluate("canvas => canvas.toDataURL()") != unlinked
 
+    expect(explorer.get_by_label("width")).to_be_hidden()
+    explorer.get_by_role("button", name="More settings").click()
     explorer.get_by_label("width").select_option(label="2 bytes")
     expect(explorer.get_by_role("alert")).to_contain_text("cannot move 2 bytes")
     close(page)
@@ -84,6 +86,7 @@ def test_guards_switch_shapes_change_and_pasted_markup_stays_text(lab):
     expect(shape.locator(".certain")).to_have_count(15)
     shape.get_by_label("dynamic (?)").first.check()
     expect(shape.get_by_role("row", name="has_static_shape")).to_have_text(re.compile("False"))
+    shape.get_by_role("button", name="More settings").click()
     shape.get_by_label("layout").fill(f'"{markup}"')
     expect(shape.locator(".type")).to_contain_text(markup)
     assert page.evaluate("window.hacked") is None
@@ -102,8 +105,8 @@ def test_a_click_on_a_cost_opens_that_access_and_markup_stays_text_in_every_othe
         f"check('make-it-vanish', {markup!r})",
     )
     profile, banks, solver, fragments = (page.locator(".irlab-explorer").nth(number) for number in range(4))
-    expect(profile.locator(".cost")).to_contain_text("Line 23, warp 0, iteration 0 (%level = 0) 2 wavefronts")
-    profile.get_by_role("slider", name="iteration").press("ArrowRight")
+    expect(profile.locator(".cost")).to_contain_text("Line 23, warp 0, iteration 2 (%level = 2) 8 wavefronts")
+    profile.get_by_role("slider", name="iteration").press("ArrowLeft")
     expect(profile.locator(".cost")).to_contain_text("iteration 1 (%level = 1) 4 wavefronts")
     profile.get_by_role("button", name="Line 14").click()
     expect(profile.locator(".cost")).to_contain_text("Line 14, warp 0 1 wavefront")

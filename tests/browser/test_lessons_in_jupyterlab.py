@@ -23,6 +23,7 @@ MOVES = {
     "select": "ArrowDown",
     "input[type=checkbox]": "Space",
     "textarea": "x",
+    "input[type=number]": "ArrowUp",
     "input[type=text]": "1",
 }
 
@@ -46,11 +47,7 @@ def test_a_lesson_runs_and_each_widget_moves(lab, lesson):
         drawing, moved = explorer.locator(".irlab").first, 0
         painted = drawing.get_attribute("data-painted")
         for selector, key in MOVES.items():
-            for control in (
-                explorer.locator(f".jupyter-widgets:not(.irlab) > * {selector}, .jupyter-widgets > {selector}")
-                .filter(visible=True)
-                .element_handles()[:2]
-            ):
+            for control in explorer.locator(f"{selector}:not(.irlab *)").filter(visible=True).element_handles()[:2]:
                 if control.is_visible() and control.is_enabled():
                     control.press(key)
                     moved += 1

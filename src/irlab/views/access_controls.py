@@ -4,7 +4,8 @@ from irlab.banks import ARCHITECTURES
 from irlab.banks.accesses import PATTERNS, Pattern
 from irlab.banks.architectures import WIDTHS
 from irlab.banks.fragments import ROW_BYTES
-from irlab.views.explorer import menu, text_field
+from irlab.views.controls import menu, show_if, text_field
+from irlab.words import counted
 
 ELEMENT_BYTES = {"i8": 1, "f16": 2, "f32": 4, "f64": 8}
 GPUS = {name.upper() if name == "nvidia" else f"AMD {name.upper()}": name for name in ARCHITECTURES}
@@ -18,18 +19,23 @@ class AccessChooser:
     def __init__(self, name: str, pattern: Pattern, width: int | None, prefix: str = "") -> None:
         self.function = pattern if callable(pattern) else None
         is_named = isinstance(pattern, str) and pattern.isalpha() and pattern not in ("lane", "tid")
-        chosen = pattern if is_named else FUNCTION if self.function else TYPED
-        widths = {"one element": 0} | {f"{size} byte{'s' * (size > 1)}": size for size in WIDTHS["load"]}
-        self.menu = menu(name, chosen, [*PATTERNS, TYPED, *[FUNCTION] * bool(self.function)])
-        self.width = menu("width", width or 0, widths)
-        self.index = text_field("index", str(pattern) if chosen == TYPED else "[lane][0]", "[lane % 8][lane / 8]")
+        chosen: object = pattern if is_named else TYPED
+        patterns = [*PATTERNS, TYPED]
+        if self.function:
+            chosen = FUNCTION
+            patterns.append(FUNCTION)
+        widths = {"one element": 0} | {counted(size, "byte"): size for size in WIDTHS["load"]}
+        self.menu = menu(name, chosen, patterns)
+        self.width = menu(f"{prefix}width".replace("_", " "), width or 0, widths)
+        index = str(pattern) if chosen == TYPED else "[lane][0]"
+        self.index = text_field(f"{prefix}index".replace("_", " "), index, "[lane % 8][lane / 8]")
         self.controls = {name: self.menu, f"{prefix}width": self.width, f"{prefix}index": self.index}
         self.menu.observe(self._show_what_applies, "value")
         self._show_what_applies()
 
     def _show_what_applies(self, _change: object = None) -> None:
         self.width.disabled = self.menu.value == "ldmatrix"
-        self.index.layout.display = None if self.menu.value == TYPED else "none"
+        show_if(self.index, self.menu.value == TYPED)
 
     @property
     def pattern(self) -> Pattern:

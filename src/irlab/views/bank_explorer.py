@@ -1,15 +1,15 @@
 """The bank explorer: a tile, a warp's access to it, and the queues that form at the banks."""
 
-import ipywidgets
+from collections.abc import Iterable
 
 from irlab import gpu
 from irlab.banks import Layout, TileAccess, tile_access
 from irlab.banks.accesses import Pattern
 from irlab.views.access_controls import ELEMENT_BYTES, GPUS, LONGEST_SIDE, AccessChooser
-from irlab.views.bank_picture import bank_figure
 from irlab.views.bank_scene import panel
-from irlab.views.explorer import Explorer, Scene, menu, row, slider
-from irlab.views.picture import Picture
+from irlab.views.controls import button, menu, note, row, show_if, slider
+from irlab.views.explorer import Explorer, Scene
+from irlab.words import counted
 
 SWIZZLES = {"none": "none", "XOR": "xor", "MLIR's": "mlir"}
 RIVALS = {
@@ -19,7 +19,8 @@ RIVALS = {
     "XOR swizzle": "xor",
     "MLIR's swizzle": "mlir",
 }
-SWIZZLE_NAMES = "XOR swizzle", "MLIR's swizzle"
+SWIZZLE_NAMES = {"xor": "XOR swizzle", "mlir": "MLIR's swizzle"}
+USUAL_CONTROLS = ("columns", "access", "padding", "swizzle")
 MOST_PADDING = 32
 LONGEST_STRIDE = 64
 
@@ -30,7 +31,7 @@ class BankExplorer(Explorer):
     `access` is row, column, strided, broadcast or ldmatrix; or an index expression, or a function of the lane.
     `arch` is nvidia or one of AMD's. `width` is the bytes per lane, or None for one element.
     `swizzle` is None, "xor" (fitted to the width) or "mlir". `compare` is a second layout, shown whenever it differs
-    from yours: None, "row-major", "padded", "xor" or "mlir".
+    from yours: None, "row-major", "padded", "xor" or "mlir". `show` names the controls that are in view at first.
     """
 
     def __init__(
@@ -47,6 +48,7 @@ class BankExplorer(Explorer):
         swizzle: str | None = None,
         compare: str | None = "row-major",
         arch: str = "nvidia",
+        show: str | Iterable[str] | None = None,
     ) -> None:
         self.chooser = AccessChooser("access", access, width)
         controls = {
@@ -61,14 +63,20 @@ class BankExplorer(Explorer):
             "op": menu("direction", op, ["load", "store"]),
             "arch": menu("GPU", arch.lower(), GPUS),
         }
-        self.measure_button = ipywidgets.Button(
-            description="Measure on my GPU", layout={"width": "auto", "flex": "none"}
-        )
+        self.measure_button = button("Measure on my GPU")
         self.measure_button.on_click(self.measure)
-        self.measurement = ipywidgets.Label(layout={"height": "auto"}).add_class("irlab-wrapping")
-        lines = "rows columns", "element access width", "index", "padding stride", "swizzle compare op arch"
-        above = [row(*(controls[name] for name in line.split())) for line in lines]
-        super().__init__("banks", controls, above, [ipywidgets.HBox([self.measure_button, self.measurement])])
+        self.measurement = note()
+
+        in_view = _controls_in_view(show, width)
+        if unknown := in_view - controls.keys():
+            raise ValueError(f"there is no control {min(unknown)!r} to show: choose from {', '.join(controls)}")
+        super().__init__(
+            "banks",
+            controls,
+            above=[row(*(control for name, control in controls.items() if name in in_view))],
+            more=[control for name, control in controls.items() if name not in in_view],
+            buttons=[self.measure_button, self.measurement],
+        )
         self.refresh()
 
     @property
@@ -92,30 +100,30 @@ class BankExplorer(Explorer):
         )
 
     def _rival(self) -> Layout:
+        if self["compare"] != "padded":
+            return self._laid_out(0, self["compare"])
         one_access = max(self._bytes_per_lane, 4) // ELEMENT_BYTES[self["element"]]
-        return self._laid_out(one_access * (self["compare"] == "padded"), self["compare"])
+        return self._laid_out(one_access, "none")
 
     def make_scene(self) -> Scene:
         self.measurement.value = ""  # it was of another access
-        self.controls["stride"].disabled = self["access"] != "strided"
+        show_if(self.controls["stride"], self["access"] == "strided")
         self.measure_button.disabled = self["arch"] != "nvidia"
         access = self.access
-        panels, note = [panel(access, SWIZZLE_NAMES[self["swizzle"] == "mlir"])], ""
+        panels = [panel(access, SWIZZLE_NAMES.get(self["swizzle"], ""))]
+        remark = ""
         try:
             if self["compare"] != "none" and (rival := self._rival()) != access.layout:
-                panels.append(panel(self._access_to(rival), SWIZZLE_NAMES[self["compare"] == "mlir"]))
+                panels.append(panel(self._access_to(rival), SWIZZLE_NAMES.get(self["compare"], "")))
         except ValueError as reason:
-            note = f"No comparison: {reason}."
-        what = f"{self['rows']} x {self['columns']} {self['element']}, {self.chooser.name} {self['op']}"
-        lines = [
-            f"{what}, {access.bytes_per_lane} bytes per lane",
-            *(f"{p['name']}: {p['words']}" for p in panels),
-            note,
-        ]
-        return {"panels": panels, "note": note, "summary": "\n".join(filter(None, lines))}
+            remark = f"No comparison: {reason}."
 
-    def make_picture(self, scene: Scene) -> Picture:
-        return Picture(bank_figure(scene["panels"]), self.summary)
+        what = f"{self['rows']} x {self['columns']} {self['element']}, {self.chooser.name} {self['op']}"
+        lines = [f"{what}, {counted(access.bytes_per_lane, 'byte')} per lane"]
+        lines += [f"{each['name']}: {each['words']}" for each in panels]
+        if remark:
+            lines.append(remark)
+        return {"panels": panels, "note": remark, "summary": "\n".join(lines)}
 
     def measure(self, _button: object = None) -> None:
         """Run the access on the GPU, and put the result beside the button."""
@@ -127,7 +135,18 @@ class BankExplorer(Explorer):
             self.measurement.value = str(reason)
             return
         groups = 32 // measured.group_size
-        floor = f" Even an idle lane group takes a cycle, and there are {groups}." * (
-            measured.predicted < groups and not measured.instruction.matrices
-        )
-        self.measurement.value = f"{measured}.{floor}"
+        words = f"{measured}."
+        if measured.predicted < groups and not measured.instruction.matrices:
+            words += f" Even an idle lane group takes a cycle, and there are {groups}."
+        self.measurement.value = words
+
+
+def _controls_in_view(show: str | Iterable[str] | None, width: int | None) -> set[str]:
+    names = {"index", "stride"}  # which show only while the access uses them
+    if isinstance(show, str):
+        return names | {show}
+    if show is not None:
+        return names | set(show)
+    if width:
+        names.add("width")
+    return names | set(USUAL_CONTROLS)

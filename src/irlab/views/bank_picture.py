@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from irlab.banks.cost import BANKS
 from irlab.views.bank_scene import Panel
 from irlab.views.grid import draw_grid
-from irlab.views.picture import BLUE, ORANGE, new_figure
+from irlab.views.picture import BLUE, INK, ORANGE, new_figure
 
 WIDEST_WITH_NUMBERS = 40
 
@@ -48,18 +48,27 @@ def _draw_tile(axes: Axes, panel: Panel) -> None:
     cells = np.ndindex(shown) if max(shown) <= WIDEST_WITH_NUMBERS else ()
     draw_grid(axes, shown, colours, {(row, column): panel["banks"][row * columns + column] for row, column in cells})
     axes.set_title("Which bank holds each element? (the access is shaded)", size=9)
-    axes.set_ylabel("row" + f" (the first {shown[0]} of {rows})" * (shown[0] < rows))
-    axes.set_xlabel("column" + f" (the first {shown[1]} of {columns})" * (shown[1] < columns))
+    axes.set_ylabel(_axis_label("row", shown[0], rows))
+    axes.set_xlabel(_axis_label("column", shown[1], columns))
+
+
+def _axis_label(name: str, shown: int, total: int) -> str:
+    return f"{name} (the first {shown} of {total})" if shown < total else name
 
 
 def _draw_queues(axes: Axes, panel: Panel) -> None:
     colours, labels = {}, {}
     for request in panel["requests"]:
+        first_lane, *others = request["lanes"]
         for step in range(panel["banks_per_lane"]):
             cell = request["wavefront"] - 1, request["bank"] + step
-            colours[cell], labels[cell] = _colour(request), f"{request['lanes'][0]}{'+' * (len(request['lanes']) > 1)}"
+            colours[cell] = _colour(request)
+            labels[cell] = f"{first_lane}+" if others else str(first_lane)
     draw_grid(axes, (panel["wavefronts"], panel["bank_count"]), colours, labels)
+    for group in panel["groups"][1:]:
+        axes.axhline(group["first"] - 1.5, color=INK, linewidth=1.2)
     ticks = sorted({0, *range(3, panel["wavefronts"], 4)})
     axes.set_yticks(ticks, [str(tick + 1) for tick in ticks])
     axes.set_title("Which lane does each bank serve, and when?", size=9)
-    axes.set(xlabel="bank", ylabel="wavefront")
+    lines = "; a line parts two groups of lanes" if len(panel["groups"]) > 1 else ""
+    axes.set(xlabel=f"bank{lines}", ylabel="wavefront")

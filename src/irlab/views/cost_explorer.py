@@ -4,7 +4,7 @@ from typing import Any
 
 from irlab.banks import ideal_wavefronts, wavefronts
 from irlab.banks.cost import LANES
-from irlab.views.explorer import menu, row, slider
+from irlab.views.controls import menu, row, slider
 from irlab.views.sheets import Part, SheetExplorer, bars, cell, sentence
 
 STRIDES = range(34)

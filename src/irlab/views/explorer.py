@@ -1,5 +1,6 @@
 """What the explorers share: controls above a drawing that follows them."""
 
+import contextlib
 import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,80 +9,67 @@ import anywidget
 import ipywidgets
 import traitlets
 
-from irlab.assets import WIDGETS
-from irlab.views.picture import RED, Picture, listing_figure
+from irlab.ir import Diagnostic, IRError
+from irlab.saving import Settings
+from irlab.views.code_box import CodeBox
+from irlab.views.controls import Fold, Widget, button, checkbox, menu, note, row, set_value, slider, text_field
+from irlab.views.failures import describe_failure
+from irlab.views.frontend import script, stylesheet
+from irlab.views.memory import Place, next_place
+from irlab.views.picture import Picture, Scene
+from irlab.views.stills import error_still, still_of
 
-Scene = dict[str, Any]
+__all__ = ["Drawing", "Explorer", "Scene", "checkbox", "drawing_class", "menu", "row", "slider", "text_field"]
 
-LABELLED: dict[str, Any] = {"style": {"description_width": "82px"}, "layout": {"width": "auto", "flex": "1 1 200px"}}
+START_OVER = "Start over"
+UNDO = "Undo: bring my settings back"
 
 
 class Drawing(anywidget.AnyWidget):
     """Shows a scene. Two things travel back: the guards whose switch is off, and the item that was clicked."""
 
     scene = traitlets.Dict().tag(sync=True)
+    memory = traitlets.Dict().tag(sync=True)
     chosen = traitlets.Int(0).tag(sync=True)
     switched_off = traitlets.List(traitlets.Unicode()).tag(sync=True)
 
 
 @functools.cache
 def drawing_class(name: str) -> type[Drawing]:
-    def joined(suffix: str) -> str:
-        """A widget's code travels as one string, so it cannot import its neighbours."""
-        return "\n".join((WIDGETS / f"{part}{suffix}").read_text(encoding="utf-8") for part in ("common", name))
-
-    return type(f"Drawing_{name}", (Drawing,), {"_esm": joined(".js"), "_css": joined(".css"), "__module__": __name__})
-
-
-def row(*controls: Any) -> Any:
-    return ipywidgets.HBox(controls, layout={"flex_flow": "row wrap"})
-
-
-def _require_within(label: str, value: int, least: int, most: int) -> None:
-    if not least <= value <= most:  # which ipywidgets would silently mend
-        raise ValueError(f"the explorer takes {label} from {least} to {most}, not {value}")
-
-
-def slider(label: str, value: int, least: int, most: int) -> Any:
-    _require_within(label, value, least, most)
-    control = ipywidgets.IntSlider(value, min=least, max=most, description=label, **LABELLED)
-    control.layout.flex = "1 1 290px"
-    return control
-
-
-def menu(label: str, value: object, options: Sequence[object] | Mapping[str, object]) -> Any:
-    """No option may be None, which ipywidgets shows as an empty menu."""
-    values = list(options.values() if isinstance(options, Mapping) else options)
-    if value not in values:
-        raise ValueError(f"{label} must be one of {', '.join(map(repr, values))}, not {value!r}")
-    choices = list(options.items()) if isinstance(options, Mapping) else options
-    return ipywidgets.Dropdown(options=choices, value=value, description=label, **LABELLED)
-
-
-def text_field(label: str, value: str, example: str = "") -> Any:
-    return ipywidgets.Text(value, description=label, placeholder=example, **LABELLED)
-
-
-def code_box(text: str, most_rows: int = 22) -> Any:
-    rows = min(text.count("\n") + 2, most_rows)
-    return ipywidgets.Textarea(text, rows=rows, layout={"width": "auto"}, tooltip="MLIR to edit").add_class(
-        "irlab-code"
-    )
-
-
-def checkbox(label: str, value: bool) -> Any:
-    return ipywidgets.Checkbox(value, description=label, indent=False, layout={"width": "auto", "margin": "2px 12px"})
+    return type(f"Drawing_{name}", (Drawing,), {"_esm": script(name), "_css": stylesheet(), "__module__": __name__})
 
 
 class Explorer(ipywidgets.VBox):  # type: ignore[misc]
-    """A subclass works out a scene from its controls. A ValueError on the way is shown in place of the drawing."""
+    """A subclass works out a scene from its controls. An error on the way is shown in place of the drawing.
+
+    The widgets of `above` and `below` are always in view. Those of `more` are folded away, and `buttons` join
+    the ones that every explorer has.
+    """
 
     def __init__(
-        self, drawing: str, controls: Mapping[str, Any], above: Sequence[Any], below: Sequence[Any] = ()
+        self,
+        drawing: str,
+        controls: Mapping[str, Widget],
+        above: Sequence[Widget],
+        below: Sequence[Widget] = (),
+        *,
+        more: Sequence[Widget] = (),
+        buttons: Sequence[Widget] = (),
     ) -> None:
         self.controls = dict(controls)
         self.drawing = drawing_class(drawing)()
-        super().__init__([*above, self.drawing, *below])
+        self._drawing_name = drawing
+        self._is_refreshing = False
+        self._place: Place | None = None
+        self._start: Settings | None = None  # known once the explorer is shown
+        self._given_up: Settings | None = None  # by starting over
+
+        self._fold = Fold(more)
+        self._note = note()
+        self._start_over_button = button(START_OVER)
+        self._start_over_button.on_click(self._start_over)
+        toolbar = row(self._fold.button, self._start_over_button, *buttons, self._note).add_class("irlab-toolbar")
+        super().__init__([*above, toolbar, self._fold.box, self.drawing, *below])
         self.add_class("irlab-explorer")
         for control in self.controls.values():
             control.observe(self.refresh, "value")
@@ -91,23 +79,46 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         return self.controls[name].value
 
     def __setitem__(self, name: str, value: Any) -> None:
-        control = self.controls[name]
-        if isinstance(control, ipywidgets.IntSlider):
-            _require_within(name, value, control.min, control.max)
-        control.value = value
+        set_value(self.controls[name], value)
+
+    # From the controls to the drawing
 
     def make_scene(self) -> Scene:
         """What the JavaScript draws. Its "summary" is the same in words."""
         raise NotImplementedError
 
     def make_picture(self, scene: Scene) -> Picture:
-        raise NotImplementedError
+        return still_of(self._drawing_name, scene)
 
     def refresh(self, _change: object = None) -> None:
+        if self._is_refreshing:
+            return  # make_scene has moved a control, and reads it afterwards
+        self._is_refreshing = True
         try:
-            self.drawing.scene = self.make_scene()
-        except ValueError as reason:
-            self.drawing.scene = {"error": str(reason), "summary": str(reason)}
+            scene = self._scene_or_error()
+        finally:
+            self._is_refreshing = False
+        self._note.value = ""
+        self._given_up = None
+        self._start_over_button.description = START_OVER
+        with self.drawing.hold_sync():
+            self.drawing.scene = scene
+            self._remember()
+
+    def _scene_or_error(self) -> Scene:
+        self._mark([])
+        try:
+            return self.make_scene()
+        except Exception as error:  # a learner's own rule or function may raise anything
+            if isinstance(error, IRError):
+                self._mark([error.diagnostic])
+            text = describe_failure(error)
+            return {"error": text, "summary": text, "is_expected": isinstance(error, ValueError)}
+
+    def _mark(self, diagnostics: Sequence[Diagnostic]) -> None:
+        for control in self.controls.values():
+            if isinstance(control, CodeBox):
+                control.mark(diagnostics)
 
     @property
     def summary(self) -> str:
@@ -115,14 +126,56 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
 
     def picture(self) -> Picture:
         scene = self.drawing.scene
-        if "error" in scene:
-            return Picture(
-                listing_figure("Not possible", [(line, RED) for line in self.summary.splitlines()]), self.summary
-            )
-        return self.make_picture(scene)
+        return error_still(scene) if "error" in scene else self.make_picture(scene)
+
+    # The learner's settings
+
+    def _settings(self) -> Settings:
+        """All that the learner can change, in an order in which it can be set again."""
+        return {name: control.value for name, control in self.controls.items()}
+
+    def _set(self, name: str, value: object) -> None:
+        self[name] = value
+
+    def _apply(self, settings: Settings) -> None:
+        for name in self._settings():
+            if name in settings:
+                # A stored value may be one that the control no longer takes.
+                with contextlib.suppress(ValueError, TypeError, traitlets.TraitError):
+                    self._set(name, settings[name])
+
+    def _recall(self) -> None:
+        """On being shown, go on from where the learner left this cell's explorer."""
+        self._start = self._settings()
+        self._place = next_place()
+        if self._place:
+            self._apply(self._place.settings_for(type(self).__name__, self._start))
+        if self._settings() != self._start:
+            self._note.value = "Your own settings are back."
+
+    def _remember(self) -> None:
+        if self._place and self._start is not None:
+            order = self._place.order_to_store(type(self).__name__, self._start, self._settings())
+            self.drawing.memory = order | {"widget": self.model_id, "drawing": self._drawing_name}
+
+    def _start_over(self, _button: object) -> None:
+        """Go back to what the cell's code asked for. Pressed again, the button undoes that."""
+        now = self._settings()
+        if self._given_up:
+            self._apply(self._given_up)
+        elif self._start and self._start != now:
+            self._apply(self._start)
+            self._given_up = now
+            self._start_over_button.description = UNDO
+
+    # In a notebook
 
     def __repr__(self) -> str:
         return self.summary
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        return {**super()._repr_mimebundle_(**options), **self.picture()._repr_mimebundle_()}
+    def _repr_mimebundle_(self, **options: object) -> object:
+        if self._start is None:
+            self._recall()
+        data = {**super()._repr_mimebundle_(**options), **self.picture()._repr_mimebundle_()}
+        _, metadata = self.drawing._repr_mimebundle_() or ({}, {})  # without it, Colab shows no custom widget
+        return (data, metadata) if metadata else data

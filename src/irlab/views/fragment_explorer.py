@@ -9,7 +9,7 @@ from irlab.banks import fragment_map
 from irlab.banks.cost import LANES
 from irlab.banks.fragments import MATRIX_COUNTS, MATRIX_ROWS
 from irlab.ir import IRError
-from irlab.views.explorer import checkbox, menu, row, slider, text_field
+from irlab.views.controls import checkbox, menu, row, slider, text_field
 from irlab.views.sheets import Part, SheetExplorer, cell, grid, sentence
 
 
@@ -24,7 +24,8 @@ class FragmentExplorer(SheetExplorer):
             "result": text_field("result type", result, "the one that fits; or try vector<8xf16>"),
         }
         *first, last = controls.values()
-        super().__init__(controls, [row(*first), row(last)])
+        super().__init__(controls, [row(*first)], more=[last])
+        self._fold.set_open(bool(result))
 
     def pick(self, number: int) -> None:
         self["lane"] = number
@@ -39,13 +40,12 @@ class FragmentExplorer(SheetExplorer):
                 namer = number * MATRIX_ROWS + row
                 to = receiver[namer, column]
                 tip = f"Element {column} of the row that lane {namer} names goes to register {number} of lane {to}."
-                return cell(
-                    f"[{to}]" if to == lane else to, "blue" if to == lane else "yellow" * (namer == lane), tip, to
-                )
+                if to == lane:
+                    return cell(f"[{to}]", "blue", tip, to)
+                return cell(to, "yellow" if namer == lane else "", tip, to)
 
-            namers = [
-                f"{'▶ ' * (namer == lane)}{namer}" for namer in range(number * MATRIX_ROWS, (number + 1) * MATRIX_ROWS)
-            ]
+            first_namer = number * MATRIX_ROWS
+            namers = [f"▶ {each}" if each == lane else each for each in range(first_namer, first_namer + MATRIX_ROWS)]
             return grid(f"Who gets matrix {number}?", namers, range(8), element, "rows by the lane that names them")
 
         names = (

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgb
+from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
@@ -13,6 +14,16 @@ from matplotlib.transforms import Affine2D
 from irlab.views.picture import GRID, INK, MUTED, PAPER
 
 Cell = tuple[int, int]
+FILLED = 0.86  # the most of a cell's width that its label may take
+
+
+def _outline(text: str, size: float, cell_width: float) -> Path:
+    """The text, centred on cell (0, 0). One that is too wide for the cell is made smaller."""
+    path = TextPath((0, 0), text.replace("$", r"\$"), size=size)  # $ would start a formula
+    xs = np.asarray(path.vertices)[:, 0]
+    scale = min(1, FILLED * cell_width / np.ptp(xs))
+    centred = Affine2D().translate(-(xs.min() + xs.max()) / 2, -0.36 * size)
+    return path.transformed(centred.scale(scale / cell_width, -scale))
 
 
 def draw_grid(
@@ -21,24 +32,21 @@ def draw_grid(
     colours: Mapping[Cell, str],
     labels: Mapping[Cell, object],
     label_size: float = 0.6,
+    cell_width: float = 1,
 ) -> None:
-    """Cell (row, column) is centred on x = column, y = row. `label_size` is in cell heights."""
+    """Cell (row, column) is centred on x = column, y = row. Both sizes are in cell heights."""
     rows, columns = shape
     image = np.full((rows, columns, 3), to_rgb(PAPER))
     for cell, colour in colours.items():
         image[cell] = to_rgb(colour)
-    axes.imshow(image, interpolation="nearest")
+    axes.imshow(image, interpolation="nearest", aspect=1 / cell_width)
     axes.hlines(np.arange(rows) + 0.5, -0.5, columns - 0.5, GRID, linewidth=0.4)
     axes.vlines(np.arange(columns) + 0.5, -0.5, rows - 0.5, GRID, linewidth=0.4)
 
     # As outlines in one collection: a thousand Text objects would take a second.
-    outlines = {text: TextPath((0, 0), text, size=label_size) for text in set(map(str, labels.values()))}
-    centres = {text: (np.ptp(v := np.asarray(path.vertices)[:, 0]) / 2 + v.min()) for text, path in outlines.items()}
+    outlines = {text: _outline(text, label_size, cell_width) for text in set(map(str, labels.values()))}
     paths = [
-        outlines[str(label)].transformed(
-            Affine2D().scale(1, -1).translate(column - centres[str(label)], row + 0.36 * label_size)
-        )
-        for (row, column), label in labels.items()
+        outlines[str(label)].transformed(Affine2D().translate(column, row)) for (row, column), label in labels.items()
     ]
     inks = [INK if cell in colours else MUTED for cell in labels]
     axes.add_collection(PathCollection(paths, facecolors=inks, linewidths=0, transform=axes.transData), autolim=False)

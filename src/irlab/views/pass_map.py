@@ -6,7 +6,7 @@ from typing import Any
 
 from irlab import passes
 from irlab.rules.trace import detail_of
-from irlab.views.explorer import checkbox, menu, row
+from irlab.views.controls import checkbox, menu, row
 from irlab.views.sheets import Part, SheetExplorer, cell, grid, sentence
 
 LENGTHS = [
@@ -38,8 +38,9 @@ OUTCOMES = {"swizzled": ("✓", "green"), "skipped": ("–", ""), "crashes": ("�
 def outcome_of(length: str, element: str, like_llvm_22: bool) -> tuple[str, str]:
     """One of OUTCOMES, and why."""
     tile = f"memref<16x{length}x{element}, 3>"
+    dynamic_size = "%i" if length == "?" else ""
     program = f"""func.func @f(%i: index, %value: {element}) {{
-      %tile = memref.alloc({"%i" * (length == "?")}) : {tile}
+      %tile = memref.alloc({dynamic_size}) : {tile}
       memref.store %value, %tile[%i, %i] : {tile}
       %loaded = memref.load %tile[%i, %i] : {tile}
       return

@@ -4,10 +4,13 @@ import base64
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
+
+Scene = dict[str, Any]  # what an explorer's JavaScript draws
 
 DPI = 100
 COLOURS = 64
@@ -48,7 +51,8 @@ class Picture:
 
 def listing_figure(title: str, lines: Sequence[tuple[str, str]], most: int = 70) -> Figure:
     """Lines of fixed-width text, each with its background colour."""
-    lines = [*lines[:most], *[("...", PAPER)] * (len(lines) > most)]
+    if len(lines) > most:
+        lines = [*lines[:most], ("...", PAPER)]
     line_height, top = 0.185, 0.42
     height = top + line_height * len(lines) + 0.08
     figure = Figure(figsize=(9, height), dpi=DPI, facecolor=PAPER)

@@ -3,8 +3,10 @@
 import math
 
 from irlab import passes
-from irlab.views.explorer import row, slider
+from irlab.views.controls import row, slider
 from irlab.views.sheets import Part, SheetExplorer, number_line, sentence
+
+ALL_DIGITS = 17  # a quotient by a power of two has few, and none may be rounded away
 
 
 def folded_product(a: int, b: int, shift: int) -> int:
@@ -29,7 +31,7 @@ class RoundingExplorer(SheetExplorer):
         a, b, shift = self["a"], self["b"], self["shift"]
         exact, folded, chopped = a * b / 2**shift, folded_product(a, b, shift), a * b >> shift
         marks = [
-            (exact, f"exact: {exact:g}", ""),
+            (exact, f"exact: {exact:.{ALL_DIGITS}g}", ""),
             (folded, f"tosa.mul: {folded}", "blue"),
             (chopped, f"only shifted: {chopped}", "orange"),
         ]
@@ -39,5 +41,5 @@ class RoundingExplorer(SheetExplorer):
         steps = f"({a * b} + {2 ** (shift - 1)}) >> {shift}" if shift else f"{a} * {b}"
         return [
             number_line("Where does the product land?", range(math.floor(exact) - 2, math.floor(exact) + 4), marks),
-            sentence(f"{a} × {b} / {2**shift} is {exact:g}. {how}: {steps} = {folded}."),
+            sentence(f"{a} × {b} / {2**shift} is {exact:.{ALL_DIGITS}g}. {how}: {steps} = {folded}."),
         ]

@@ -1,7 +1,6 @@
 """The rule explorer: edit some IR, see what a pass does to it and why, and switch its guards off."""
 
 import difflib
-import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,12 +10,16 @@ from irlab.ir.source import shorten
 from irlab.rules import GUARDS, Result, RuleDefinition, Step
 from irlab.rules.engine import LLVM_22, Mode
 from irlab.rules.trace import CRASHED, REJECTED, STOPPED, detail_of, status_of
-from irlab.views.explorer import Explorer, Scene, checkbox, code_box, menu, row
-from irlab.views.picture import BLUE, GREEN, ORANGE, PAPER, RED, Picture, listing_figure
+from irlab.saving import Settings
+from irlab.views.code_box import CodeBox
+from irlab.views.controls import checkbox, menu, row
+from irlab.views.explorer import Explorer, Scene
+from irlab.views.messages import message_of
 
 MOST_STEPS = 60
 MOST_LINES = 400
 LONGEST_LINE = 400
+CONCLUSIONS = {CRASHED: "CompilerCrash", REJECTED: "rejected"}  # the message above the steps says the rest
 
 
 class RuleExplorer(Explorer):
@@ -35,14 +38,14 @@ class RuleExplorer(Explorer):
         without = [without] if isinstance(without, str) else list(without)
         Mode.of(without, like, own_guards=bool(rules))  # a misspelt argument is an error now, not a puzzle later
         passes.parse_pipeline(pipeline)
-        text = textwrap.dedent(program.text(wrapped=False) if isinstance(program, Module) else program).strip("\n")
         choices = {"only verify": ""} | {name: name for name in (*passes.PASSES, pipeline) if name}
         controls = {
-            "program": code_box(text),
+            "program": CodeBox(program, most_rows=10),
             "pipeline": menu("run", pipeline, choices),
-            "like": checkbox("like LLVM 22: switch off the guards that it lacks", bool(like)),
+            "like": checkbox("like LLVM 22, which lacks some guards", bool(like)),
         }
-        controls["pipeline"].layout.flex = "0 1 340px"
+        controls["pipeline"].style.description_width = "initial"
+        controls["pipeline"].layout.max_width = "300px"
         self.rules, self.generic = rules, generic
         super().__init__(
             "rules",
@@ -63,22 +66,34 @@ class RuleExplorer(Explorer):
             module, self["pipeline"], self.drawing.switched_off, LLVM_22 if self["like"] else None, rules=self.rules
         )
 
+    def _settings(self) -> Settings:
+        return super()._settings() | {"without": list(self.drawing.switched_off)}
+
+    def _set(self, name: str, value: object) -> None:
+        if name == "without":
+            self.drawing.set_trait("switched_off", value)
+        else:
+            super()._set(name, value)
+
+    def _verdict(self, result: Result, changed: bool) -> str:
+        if result.crash:
+            return "The compiler crashes."
+        if not result.ok:
+            return "The verifier rejects this IR."
+        if changed and result.applied:
+            return "The IR changes."
+        if changed:
+            return "No rule applies. The IR changes only in that unused ops go, and equal constants merge."
+        return "The IR stays as it is." if self["pipeline"] else "The IR is valid."
+
     def make_scene(self) -> Scene:
         before = passes.parse(self["program"], verify=False)
         result = self._run(before)
+        self._mark(result.diagnostics)
         diff = _diff(before, result.module, self.generic) if result.ok else []
         changed = any(mark != " " for mark, _ in diff)
-        if not result.ok:
-            verdict = "The compiler crashes." if result.crash else "The verifier rejects this IR."
-        else:
-            verdict = (
-                "The IR changes." if changed else "The IR stays as it is." if self["pipeline"] else "The IR is valid."
-            )
-        if changed and not result.applied:
-            verdict = "No rule applies. The IR changes only in that unused ops go, and equal constants merge."
-        messages = [
-            [d.severity, f"line {d.location.line}: {shorten(d.message, 1000)}"] for d in result.diagnostics[:MOST_STEPS]
-        ]
+        verdict = self._verdict(result, changed)
+        messages = [message_of(diagnostic) for diagnostic in result.diagnostics[:MOST_STEPS]]
         telling = _telling(result.steps)
         steps = [self._step(step, step in telling) for step in result.steps[:MOST_STEPS]]
         outcomes = [f"{step['title']}, {step['rule']}: {step['conclusion']}" for step in steps if step["open"]]
@@ -87,10 +102,11 @@ class RuleExplorer(Explorer):
             "failed": not result.ok,
             "messages": messages,
             "diff": diff if changed else [],
+            "listing": [(" ", shorten(line, LONGEST_LINE)) for line in self["program"].splitlines()[:MOST_LINES]],
             "steps": steps,
             "switched_off": list(self.drawing.switched_off),
             "steps_left_out": max(0, len(result.steps) - MOST_STEPS),
-            "summary": "\n".join([verdict, *outcomes, *(f"{severity}, {text}" for severity, text in messages)]),
+            "summary": "\n".join([verdict, *outcomes, *(f"{each['severity']}, {each['text']}" for each in messages)]),
         }
 
     def _step(self, step: Step, is_open: bool) -> dict[str, Any]:
@@ -108,47 +124,21 @@ class RuleExplorer(Explorer):
             "title": f"{step.op}, line {step.location.line}",
             "rule": step.summary.rstrip(".") or step.rule,
             "outcome": step.outcome,
-            "conclusion": "CompilerCrash"
-            if step.outcome == CRASHED
-            else "rejected"
-            if step.outcome == REJECTED
-            else step.conclusion,
+            "conclusion": CONCLUSIONS.get(step.outcome) or step.conclusion,
             "guards": [guard for position, guard in enumerate(guards) if guard not in guards[:position]][:MOST_STEPS],
             "open": is_open,
         }
-
-    def make_picture(self, scene: Scene) -> Picture:
-        def wrapped(text: str, colour: str) -> list[tuple[str, str]]:
-            return [
-                (line, colour) for line in textwrap.wrap(text, 122, subsequent_indent=" " * 10, drop_whitespace=False)
-            ]
-
-        listing = scene["diff"] or [(" ", line) for line in self["program"].splitlines()[:MOST_LINES]]
-        lines = [
-            piece
-            for mark, text in listing
-            for piece in wrapped(f"{mark} {shorten(text, LONGEST_LINE)}", {"+": GREEN, "-": RED}.get(mark, PAPER))
-        ]
-        for step in (step for step in scene["steps"] if step["open"]):
-            lines += [("", PAPER), *wrapped(f"{step['title']}: {step['rule']}. => {step['conclusion']}", BLUE)]
-            for guard in step["guards"]:
-                lines += wrapped(
-                    f"  {guard['status']:<8}{guard['name']}: {guard['detail']}",
-                    PAPER if guard["status"] == "ok" else ORANGE,
-                )
-        for severity, text in scene["messages"]:
-            lines += [("", PAPER), *wrapped(f"{severity}, {text}", RED if severity == "error" else PAPER)]
-        return Picture(listing_figure(scene["verdict"], lines), self.summary)
 
 
 def _upstream(name: str) -> str:
     """Nothing for the many guards that were always there."""
     guard = GUARDS.get(name)
-    if not guard or not (guard.upstream.startswith("added") or not guard.in_llvm_22):
-        return ""
-    return ", ".join(
-        [guard.upstream] * guard.upstream.startswith("added") + ["not in LLVM 22"] * (not guard.in_llvm_22)
-    )
+    notes = []
+    if guard and guard.upstream.startswith("added"):
+        notes.append(guard.upstream)
+    if guard and not guard.in_llvm_22:
+        notes.append("not in LLVM 22")
+    return ", ".join(notes)
 
 
 def _telling(steps: list[Step]) -> set[Step]:
@@ -170,4 +160,6 @@ def _diff(before: Module, after: Module, generic: bool) -> list[tuple[str, str]]
     marked = [
         (" ", "...") if line.startswith("@@") else (line[0], shorten(line[1:], LONGEST_LINE)) for line in lines[1:]
     ]
-    return marked[:MOST_LINES] + [(" ", "...")] * (len(marked) > MOST_LINES)
+    if len(marked) > MOST_LINES:
+        return [*marked[:MOST_LINES], (" ", "...")]
+    return marked

@@ -3,13 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
+import ipywidgets
+
 from irlab.ir import DYNAMIC, IRError, MemRefType, ShapedType, VectorType
 from irlab.ir.attributes import spell_without_i64
 from irlab.ir.shaped import DimensionError, spell_size
 from irlab.ir.syntax.parser import parse_type
 from irlab.ir.types import Attribute, commas
-from irlab.views.explorer import Explorer, Scene, checkbox, menu, row, slider, text_field
-from irlab.views.picture import BLUE, ORANGE, PAPER, Picture, listing_figure
+from irlab.views.controls import Widget, checkbox, menu, row, show_if, slider, text_field
+from irlab.views.explorer import Explorer, Scene
+from irlab.words import counted
 
 MOST_DIMENSIONS = 6
 SLIDER_END = 16
@@ -33,22 +36,29 @@ class ShapeExplorer(Explorer):
             "element": text_field("element", str(start.element_type)),
             "extras": text_field("layout", extras, "and memory space, as in: strided<[8, 1]>, 3"),
         }
-        above = [row(*list(controls.values())[:3]), row(*list(controls.values())[3:])]
+        more = list(controls.values())
         self._dimension_rows = []
+        self._size_fields = {}
         for dim in range(MOST_DIMENSIONS):
             size = dims[dim] if dim < len(dims) else 2
-            own = {
-                f"size{dim}": slider(f"dimension {dim}", 2 if size == DYNAMIC else size, 0, max(SLIDER_END, size)),
+            size_slider, size_field = _size_controls(f"dimension {dim}", 2 if size == DYNAMIC else size)
+            self._size_fields[f"size{dim}"] = size_field
+            flags = {
                 f"dynamic{dim}": checkbox("dynamic (?)", size == DYNAMIC),
                 f"scalable{dim}": checkbox(
                     "scalable ([n])", isinstance(start, VectorType) and dim in start.scalable_at
                 ),
             }
-            own[f"size{dim}"].layout.flex = "0 1 400px"
-            controls |= own
-            self._dimension_rows.append(row(*own.values()))
-        super().__init__("shapes", controls, [*above, *self._dimension_rows])
+            controls |= {f"size{dim}": size_slider} | flags
+            self._dimension_rows.append(row(size_slider, size_field, *flags.values()))
+        super().__init__("shapes", controls, self._dimension_rows, more=more)
+        self._fold.set_open(not dims)  # or there would be no control in view
         self.refresh()
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if name in self._size_fields:
+            self.controls[name].max = max(self.controls[name].max, int(value))
+        super().__setitem__(name, value)
 
     @property
     def type(self) -> ShapedType:
@@ -69,9 +79,10 @@ class ShapeExplorer(Explorer):
         self.controls["rank"].disabled = self["unranked"]
         self.controls["extras"].disabled = self["kind"] == "vector"
         for dim, controls in enumerate(self._dimension_rows):
-            controls.layout.display = None if dim < self["rank"] and not self["unranked"] else "none"
+            show_if(controls, dim < self["rank"] and not self["unranked"])
             self.controls[f"size{dim}"].disabled = self[f"dynamic{dim}"]
-            self.controls[f"scalable{dim}"].layout.display = None if self["kind"] == "vector" else "none"
+            self._size_fields[f"size{dim}"].disabled = self[f"dynamic{dim}"]
+            show_if(self.controls[f"scalable{dim}"], self["kind"] == "vector")
 
     def make_scene(self) -> Scene:
         self._show_what_applies()
@@ -101,16 +112,23 @@ class ShapeExplorer(Explorer):
             "summary": summary,
         }
 
-    def make_picture(self, scene: Scene) -> Picture:
-        lines = [(scene["words"], PAPER), ("", PAPER)]
-        for number, dim in enumerate(scene["dims"]):
-            text = (
-                f"dimension {number}: {dim['text']:<6}is_static_dim = {dim['static']!s:<7}is_dynamic_dim = "
-                f"{dim['dynamic']}"
-            )
-            lines.append((text, BLUE if dim["static"] else ORANGE))
-        lines += [(f"{question:<26}{answer}", PAPER) for question, answer in scene["answers"]]
-        return Picture(listing_figure(f"What is known of {scene['type']}?", lines), self.summary)
+
+def _size_controls(label: str, size: int) -> tuple[Widget, Widget]:
+    """A slider for small sizes, and a field for any size. The slider grows to hold what is typed."""
+    size_slider = slider(label, size, 0, max(SLIDER_END, size))
+    size_slider.readout = False
+    size_slider.style.description_width = "84px"
+    size_slider.layout.max_width = "340px"
+    field = ipywidgets.IntText(size, tooltip=f"size of {label}", layout={"width": "72px"})
+
+    def typed(_change: object) -> None:
+        field.value = max(0, field.value)
+        size_slider.max = max(size_slider.max, field.value)
+        size_slider.value = field.value
+
+    field.observe(typed, "value")
+    ipywidgets.dlink((size_slider, "value"), (field, "value"))
+    return size_slider, field
 
 
 def _questions(type: ShapedType) -> dict[str, Callable[[], object]]:
@@ -151,4 +169,4 @@ def _in_words(type: ShapedType) -> str:
         )
     if not type.num_elements:
         return "Static, and empty: 0 is a known size."
-    return f"Static: {type.num_elements} element{'s' * (type.num_elements > 1)}, known when compiling."
+    return f"Static: {counted(type.num_elements, 'element')}, known when compiling."

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from irlab.views.controls import Widget
 from irlab.views.explorer import Explorer, Scene
-from irlab.views.picture import Picture
 from irlab.views.sheet_picture import Part as Part
 from irlab.views.sheet_picture import in_words
 from irlab.views.sheet_picture import sheet_picture as sheet_picture
 
 
 def cell(text: object, colour: str = "", tip: str = "", pick: int | None = None) -> dict[str, Any]:
-    """`tip` shows while the pointer is on it. A click sends `pick` to the explorer."""
+    """`tip` shows while the pointer or the focus is on it. A click, or Enter, sends `pick` to the explorer."""
     return {"text": str(text), "colour": colour, "tip": tip, "pick": pick}
 
 
@@ -45,8 +45,8 @@ def sentence(text: str, colour: str = "", is_code: bool = False) -> Part:
 class SheetExplorer(Explorer):
     """A subclass gives the parts of its sheet. The sentences among them are its summary."""
 
-    def __init__(self, controls: Mapping[str, Any], above: Sequence[Any]) -> None:
-        super().__init__("sheet", controls, above)
+    def __init__(self, controls: Mapping[str, Widget], above: Sequence[Widget], more: Sequence[Widget] = ()) -> None:
+        super().__init__("sheet", controls, above, more=more)
         self.drawing.chosen = -1
         self.drawing.observe(self._clicked, "chosen")
         self.refresh()
@@ -65,6 +65,3 @@ class SheetExplorer(Explorer):
     def make_scene(self) -> Scene:
         parts = self.parts()
         return {"parts": parts, "summary": in_words(parts)}
-
-    def make_picture(self, scene: Scene) -> Picture:
-        return sheet_picture(scene["parts"])

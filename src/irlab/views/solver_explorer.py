@@ -3,8 +3,8 @@
 from irlab.banks import Layout, Solution, solve, spellings, sweep
 from irlab.banks.accesses import Pattern
 from irlab.views.access_controls import ELEMENT_BYTES, GPUS, LONGEST_SIDE, AccessChooser
-from irlab.views.explorer import Explorer, Scene, menu, row, slider
-from irlab.views.picture import BLUE, GRID, MUTED, ORANGE, Picture, new_figure
+from irlab.views.controls import menu, row, slider
+from irlab.views.explorer import Explorer, Scene
 
 
 class SolverExplorer(Explorer):
@@ -30,12 +30,12 @@ class SolverExplorer(Explorer):
             "element": menu("element", element, list(ELEMENT_BYTES)),
             "arch": menu("GPU", arch.lower(), GPUS),
         }
-        lines = [
-            list(controls.values())[:2],
-            list(controls.values())[2:],
-            *(c.controls.values() for c in (self.write, self.read)),
-        ]
-        super().__init__("solver", controls | self.write.controls | self.read.controls, [row(*line) for line in lines])
+        super().__init__(
+            "solver",
+            controls | self.write.controls | self.read.controls,
+            above=[row(*self.write.controls.values()), row(*self.read.controls.values()), row(controls["columns"])],
+            more=[controls["rows"], controls["element"], controls["arch"]],
+        )
         self.refresh()
 
     @property
@@ -65,19 +65,3 @@ class SolverExplorer(Explorer):
             "spellings": list(spellings(solution.layout).items()),
             "summary": repr(solution),
         }
-
-    def make_picture(self, scene: Scene) -> Picture:
-        ranking = [each for each in scene["ranking"] if each["bytes"]]
-        figure = new_figure(9, 1.1 + 0.5 * len(ranking))
-        axes, costs = figure.subplots(), [each["wavefronts"] for each in ranking]
-        labels = [f"{each['name']}, {each['bytes']} bytes\n{each['formula'][:60]}" for each in ranking]
-        colours = [BLUE if cost == scene["ideal"] else ORANGE for cost in costs]
-        axes.bar_label(axes.barh(labels, costs, color=colours, edgecolor=MUTED), padding=3)
-        axes.invert_yaxis()
-        axes.margins(x=0.1)
-        axes.tick_params(labelsize=8.5)
-        axes.spines[:].set_color(GRID)
-        axes.set_title(
-            f"How many wavefronts does each layout take? (the ideal is {scene['ideal']})", size=10, weight="bold"
-        )
-        return Picture(figure, self.summary)

@@ -5,7 +5,7 @@ from typing import Any
 from irlab.banks import Layout, Swizzle, spellings
 from irlab.passes.swizzle import UNIT_BITS, XorSwizzle
 from irlab.views.access_controls import ELEMENT_BYTES
-from irlab.views.explorer import checkbox, menu, row, slider
+from irlab.views.controls import checkbox, menu, row, show_if, slider
 from irlab.views.sheets import Part, SheetExplorer, cell, grid, sentence
 
 POWERS = [1, 2, 4, 8, 16, 32]
@@ -19,7 +19,7 @@ class SwizzleExplorer(SheetExplorer):
         self, rows: int = 8, columns: int = 32, element: str = "f32", swizzle: tuple[int, int, int] | None = None
     ) -> None:
         controls = {
-            "rows": slider("rows", rows, 1, 16),
+            "rows": slider("rows", rows, 1, 32),
             "columns": slider("columns", columns, 2, 64),
             "element": menu("element", element, list(ELEMENT_BYTES)),
             "column": slider("follow col", 0, 0, 63),
@@ -27,9 +27,10 @@ class SwizzleExplorer(SheetExplorer):
             **{name: menu(name, value, POWERS) for name, value in zip(KNOBS, swizzle or (1, 1, 8), strict=True)},
         }
         for name in KNOBS:
-            controls[name].layout.flex = "1 1 140px"
-        lines = "rows columns", "element column", "mlir vec per_phase max_phase"
-        super().__init__(controls, [row(*(controls[name] for name in line.split())) for line in lines])
+            controls[name].layout.flex = "1 1 auto"
+            controls[name].style.description_width = "initial"
+        above = [row(controls["columns"], controls["column"]), row(*(controls[name] for name in ("mlir", *KNOBS)))]
+        super().__init__(controls, above, more=[controls["rows"], controls["element"]])
 
     def pick(self, number: int) -> None:
         self["column"] = number
@@ -46,7 +47,7 @@ class SwizzleExplorer(SheetExplorer):
 
     def parts(self) -> list[Part]:
         for name in KNOBS:
-            self.controls[name].layout.display = "none" if self["mlir"] else None
+            show_if(self.controls[name], not self["mlir"])
         swizzle, rows, columns = self.swizzle, self["rows"], self["columns"]
         self.controls["column"].max = columns - 1
         followed = self["column"]
@@ -54,26 +55,26 @@ class SwizzleExplorer(SheetExplorer):
         def before(row: int, column: int) -> dict[str, Any]:
             to = swizzle.column(row, column)
             tip = f"[{row}, {column}] is stored in column {column} ^ {to ^ column} = {to}."
-            colour = "orange" if to >= columns else "blue" * (column == followed)
-            return cell(f"{to}{'!' * (to >= columns)}", colour, tip, column)
+            if to >= columns:
+                return cell(f"{to}!", "orange", tip, column)
+            return cell(to, "blue" if column == followed else "", tip, column)
 
         def after(row: int, place: int) -> dict[str, Any]:
             column = swizzle.column(row, place)  # XOR undoes itself
             if column >= columns:
                 return cell("·", tip="No element of this row is stored here.")
-            colour = "orange" if place >= columns else "blue" * (column == followed)
-            text = f"{column}!" if place >= columns else f"[{column}]" if column == followed else column
-            return cell(text, colour, f"Place {place} of row {row} holds column {column}.", column)
+            tip = f"Place {place} of row {row} holds column {column}."
+            if place >= columns:
+                return cell(f"{column}!", "orange", tip, column)
+            if column == followed:
+                return cell(f"[{column}]", "blue", tip, column)
+            return cell(column, "", tip, column)
 
         moved = [swizzle.column(row, column) for row in range(rows) for column in range(columns)]
         leaving, axes = sum(to >= columns for to in moved), "rows down, columns across"
-        verdict = (
-            sentence(f"✗ {leaving} elements leave their row (marked !), and land on the next row's.", "orange")
-            if leaving
-            else sentence("✓ Each row is a permutation: every element has a place of its own.", "green")
-        )
         return [
             sentence(f"new col = {swizzle.c_expression()}", is_code=True),
+            _verdict(leaving),
             self._bits(swizzle),
             grid("Before: where is each element sent?", range(rows), range(columns), before, axes),
             grid(
@@ -83,7 +84,6 @@ class SwizzleExplorer(SheetExplorer):
                 after,
                 axes,
             ),
-            verdict,
             *self._names(swizzle),
         ]
 
@@ -117,3 +117,11 @@ class SwizzleExplorer(SheetExplorer):
                 is_code=True,
             )
         ]
+
+
+def _verdict(leaving: int) -> Part:
+    if not leaving:
+        return sentence("✓ Each row is a permutation: every element has a place of its own.", "green")
+    if leaving == 1:
+        return sentence("✗ 1 element leaves its row (marked !), and lands on the next row's.", "orange")
+    return sentence(f"✗ {leaving} elements leave their row (marked !), and land on the next row's.", "orange")

@@ -1,0 +1,45 @@
+"""A box in which to edit MLIR, with line numbers, colours and a mark at each error."""
+
+import textwrap
+from collections.abc import Iterable
+
+import anywidget
+import traitlets
+
+from irlab.ir import Diagnostic, Module
+from irlab.ir.source import Source
+from irlab.views.frontend import script, stylesheet
+from irlab.views.highlighting import tokens_of
+
+MOST_MARKS = 60
+
+
+class CodeBox(anywidget.AnyWidget):
+    """Only the lines in view are coloured, so a long dump costs no more than a short program."""
+
+    _esm = script("code")
+    _css = stylesheet()
+
+    value = traitlets.Unicode().tag(sync=True)
+    rows = traitlets.Int().tag(sync=True)
+    disabled = traitlets.Bool(False).tag(sync=True)
+    marks = traitlets.List(traitlets.Dict()).tag(sync=True)
+    in_view = traitlets.List(traitlets.Unicode()).tag(sync=True)
+    tokens = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, program: str | Module, most_rows: int) -> None:
+        text = program.text(wrapped=False) if isinstance(program, Module) else program
+        text = textwrap.dedent(Source.of(text).text).strip("\n")
+        lines = text.split("\n")
+        super().__init__(value=text, rows=min(len(lines) + 1, most_rows))
+        self.observe(self._colour, "in_view")
+        self.in_view = lines[: most_rows + 1]
+
+    def _colour(self, _change: object) -> None:
+        self.tokens = {line: tokens_of(line) for line in self.in_view}
+
+    def mark(self, diagnostics: Iterable[Diagnostic]) -> None:
+        """Mark the errors that lie in this text. One in a pass's output has no place here."""
+        text = Source.of(self.value).text
+        places = [each.location for each in diagnostics if each.severity == "error"][:MOST_MARKS]
+        self.marks = [{"line": place.line, "column": place.column} for place in places if place.source.text == text]
