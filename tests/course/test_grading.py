@@ -1,7 +1,5 @@
 """One class with every mess in it, graded once by the real command."""
 
-import csv
-import json
 import re
 import shutil
 import signal
@@ -11,31 +9,16 @@ import time
 from types import SimpleNamespace
 
 import pytest
+from hand_ins import BANKS, IDS, SHAPES, code, contents, rows_of, solved, with_cells
 
 from irlab.course.lessons import find_lessons, notebook_bytes
 
-BANKS, SHAPES = (find_lessons(chosen=[number])[0] for number in ("07", "01"))
-IDS = [task.exercise.id for task in BANKS.tasks]
 MARKUP = "<img src=x onerror=alert(1)>"
 SEEN_ONLY = """from random import Random
 seen = {*range(0, 264, 2), *Random("bank-of 0").sample(range(2**16), 40)}
 def bank(address):
     assert address in seen, f"unseen {address}"
     return address // 4 % 32"""
-
-
-def solved(change=lambda notebook, at: None):
-    notebook = json.loads(notebook_bytes(BANKS.solved_copy()))
-    change(notebook, {cell["id"]: position for position, cell in enumerate(notebook["cells"])})
-    return json.dumps(notebook, indent=1).encode()
-
-
-def with_cells(**sources):
-    def change(notebook, at):
-        for id, source in sources.items():
-            notebook["cells"][at[id.replace("_", "-")]]["source"] = source
-
-    return solved(change)
 
 
 def from_colab(notebook, at):
@@ -62,6 +45,30 @@ def second_try(notebook, at):
     notebook["cells"][at["answer-bank-of"]]["source"] = "def bank(a):\n    return 0"
     added = "def bank(a):\n    return operator.mod(a // 4, 32)", "import operator"
     notebook["cells"] += [{"cell_type": "code", "source": source} for source in added]
+
+
+def adding(*sources, **changed):
+    """Cells at the end."""
+    return with_cells(lambda notebook, at: notebook["cells"].extend(map(code, sources)), **changed)
+
+
+def as_markdown(notebook, at):
+    for id in "answer-bank-of", "answer-stride-costs":
+        cell = notebook["cells"][at[id]]
+        cell["cell_type"] = "markdown"
+        del cell["outputs"], cell["execution_count"]
+
+
+def run_upwards(notebook, at):
+    """`banks = 16` stands lower but ran earlier, and the last cell never ran."""
+    cells = notebook["cells"]
+    cells[at["answer-bank-of"]]["execution_count"] = 42
+    cells[at["answer-bank-of"] : at["answer-bank-of"]] = code("banks = 32", 41), code("banks = 16", 40), code("max = 0")
+
+
+def with_progress(notebook, at):
+    notebook["metadata"]["irlab"] = {"solved": IDS}
+    notebook["cells"][at["answer-bank-of"]]["metadata"]["irlab"] = {"source": "def bank(a): return 0"}
 
 
 def cut_off(data):
@@ -138,6 +145,44 @@ CLASS = {
         full_but(bank_of=0.5, stride_costs=0.8),
         "wrong on others",
     ),
+    "below": (
+        adding(
+            "five = [2 * half * i for i in range(5)] + [4 * i for i in range(1, 28)]",
+            "half = quarter * 2",
+            "quarter = 32",
+            "def word(address):\n    return address // 4",
+            answer_bank_of="def bank(address):\n    return word(address) % 32",
+            answer_stride_costs="stride_costs = {stride: gcd(stride, 32) for stride in (5, 6, 8, 48)} | {0: 1}",
+            answer_smallest_padding="def smallest_padding(columns):\n    return 1",
+            answer_exactly_five="five_wavefronts = five",
+        ),
+        full_but("smallest-padding"),
+        "needs a cell further down.*shows a ✓ for smallest-padding",
+    ),
+    "upwards": (
+        with_cells(run_upwards, answer_bank_of="def bank(address):\n    return address // 4 % banks"),
+        full_but(),
+        "order in which you last ran them",
+    ),
+    "markdown": (
+        with_cells(as_markdown, answer_stride_costs="stride_costs = {0: 1, 5"),
+        full_but("stride-costs"),
+        "turned into Markdown.*stride-costs is Markdown",
+    ),
+    "module": (
+        with_cells(
+            answer_bank_of="%pip install --help\nfrom mine import bank",
+            answer_count_wavefronts="from forgotten import cost",
+        ),
+        full_but("count-wavefronts"),
+        "No module named .*forgotten.*beside the notebook",
+    ),
+    "other name": (
+        with_cells(answer_bank_of="def mine(a):\n    return a // 4 % 32", check_bank_of="check('bank-of', mine)"),
+        full_but(),
+        "names `mine` as the answer",
+    ),
+    "progress": (solved(with_progress), full_but(), "5 of 5"),
     "Zoë Ñandú 李": (solved(), full_but(), "Zoë Ñandú 李"),
     "=1+1": (with_cells(answer_bank_of=f"def bank(a):\n    return {MARKUP!r}"), full_but("bank-of"), "&lt;img"),
     f"@{MARKUP}": (solved(), full_but(), "&lt;img"),
@@ -146,15 +191,6 @@ CLASS = {
 
 def command(submissions, out, *flags):
     return [sys.executable, "-m", "irlab", "grade", submissions, "--out", out, *flags]
-
-
-def rows_of(out):
-    with (out / "grades.csv").open(encoding="utf-8", newline="") as file:
-        return {row["student"]: row for row in csv.DictReader(file)}
-
-
-def contents(folder):
-    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
 @pytest.fixture(scope="module")
@@ -167,11 +203,17 @@ def graded(tmp_path_factory):
     (submissions / "renamed/07_banks.ipynb").write_bytes(CLASS["blank"][0])
     shutil.copytree(submissions / "solved", submissions / "blank/.ipynb_checkpoints")
     (submissions / "script/07_banks.py").write_text("bank = 1")
+    (submissions / "module/mine.py").write_text("from words.size import WORD\nbank = lambda a: a // WORD % 32")
+    (submissions / "module/words").mkdir()
+    (submissions / "module/words/size.py").write_text("WORD = 4")
+    for name in "progress", "blank":
+        (submissions / name / ".irlab").mkdir()
+        (submissions / name / ".irlab/progress.json").write_bytes(solved())
     before = contents(submissions)
     done = subprocess.run(command(submissions, out, "--timeout=10"), capture_output=True, text=True)
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
     assert contents(submissions) == before
-    return SimpleNamespace(submissions=submissions, out=out, rows=rows_of(out))
+    return SimpleNamespace(submissions=submissions, out=out, rows=rows_of(out), stderr=done.stderr)
 
 
 @pytest.mark.parametrize("name", CLASS)
@@ -183,7 +225,15 @@ def test_each_mess_costs_only_its_exercises_and_is_named(graded, name):
     feedback = (graded.out / f"feedback/{name}.html").read_text(encoding="utf-8")
     assert re.search(words, feedback, re.DOTALL) and "<img" not in feedback
     assert "unseen" not in feedback and (graded.out / "marks/seed.txt").read_text() not in feedback
-    assert ("<li>" in feedback) != (name in ("solved", "blank", "absent", "partial", *list(CLASS)[-3:]))
+    is_ordinary = name in ("solved", "blank", "absent", "progress", "Zoë Ñandú 李", f"@{MARKUP}")
+    assert ("<li>" in feedback) != is_ordinary
+
+
+def test_the_teacher_is_warned_only_where_there_is_something_to_look_into(graded):
+    assert not re.search("warning: (solved|blank|progress|colab|renamed|markdown|upwards):", graded.stderr)
+    assert "mine.py" not in graded.stderr
+    assert re.search("warning: truncated: .*cut off", graded.stderr)
+    assert re.search("warning: below: .*shows a ✓ for smallest-padding", graded.stderr)
 
 
 def test_a_second_run_reuses_the_marks_and_a_lesson_nobody_handed_in_can_be_asked_for(graded, tmp_path):

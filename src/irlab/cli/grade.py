@@ -1,81 +1,134 @@
-"""`irlab grade`: from a folder of hand-ins to a gradebook."""
+"""`irlab grade`: from a class's hand-ins to a gradebook."""
 
 import argparse
 import importlib.util
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from irlab.cli import CommandError
 from irlab.cli.progress import progress_bar
 from irlab.cli.release import add_lesson_flags
-from irlab.course.lessons import LessonError, find_lessons
+from irlab.course.grading.folders import Folder, Unreadable, in_zip, on_disk
+from irlab.course.grading.inbox import Inbox, read_inbox
+from irlab.course.lessons import Lesson, LessonError, find_lessons
+from irlab.words import counted
+
+if TYPE_CHECKING:  # the modules that need nbgrader are imported once it is known to be there
+    from irlab.course.grading.classroom import Student
 
 LEAST_MEMORY_MIB = 1024  # a kernel with the lesson's own imports reserves most of that
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("submissions", type=Path, metavar="SUBMISSIONS", help="has one folder for each student")
+    parser.add_argument(
+        "submissions",
+        type=Path,
+        metavar="SUBMISSIONS",
+        help="a folder or zip: from Canvas, Moodle or GitHub Classroom, or with a folder for each student",
+    )
     parser.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="for the results; name it again to resume"
     )
-    add_lesson_flags(parser, "each that anyone handed in")
-    parser.add_argument("--jobs", type=int, default=min(os.cpu_count() or 1, 8), metavar="N", help="hand-ins at a time")
+    add_lesson_flags(parser, "each that anyone worked on")
+    jobs = min(os.cpu_count() or 1, 8)
+    parser.add_argument("--jobs", type=int, default=jobs, metavar="N", help="hand-ins at a time")
     parser.add_argument("--timeout", type=int, default=20, metavar="SECONDS", help="for each cell and each check (20)")
     parser.add_argument("--memory", type=int, default=2048, metavar="MIB", help="for each hand-in (2048)")
     parser.epilog = "This runs the students' code with your rights. docs/teaching.md says how to isolate it."
 
 
-def _student_folders(options: argparse.Namespace) -> list[Path]:
+def _check(options: argparse.Namespace) -> None:
+    if not importlib.util.find_spec("nbgrader"):
+        raise CommandError('grading needs nbgrader: in irlab\'s folder, run `pip install ".[nbgrader]"`')
     if min(options.jobs, options.timeout) < 1 or options.memory < LEAST_MEMORY_MIB:
         raise CommandError(f"--jobs and --timeout must be at least 1, and --memory at least {LEAST_MEMORY_MIB}")
     if options.out.resolve().is_relative_to(options.submissions.resolve()):
         raise CommandError("--out must lie outside the submissions, which are never changed")
-    entries = [path for path in sorted(options.submissions.iterdir()) if not path.name.startswith((".", "__MACOSX"))]
-    if not any(path.is_dir() for path in entries):
-        raise CommandError(
-            f"{options.submissions} has no folders: put each student's notebooks in one named after them"
-        )
-    for stray in (path for path in entries if not path.is_dir()):
-        print(f"irlab: warning: {stray} is in no student's folder, and is not graded", file=sys.stderr)
-    return [path for path in entries if path.is_dir()]
+
+
+def _printable(text: str) -> str:
+    """A file's name may hold characters that would steer the terminal."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def _warn(text: str) -> None:
+    print(f"irlab: warning: {_printable(text)}", file=sys.stderr)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Folder]:
+    if path.is_dir():
+        yield on_disk(path)
+        return
+    with path.open("rb") as stream:
+        try:
+            folder = in_zip(path.name, stream)
+        except Unreadable as why:
+            raise CommandError(f"{path} is no folder, and {why}. Unpack it, and name the folder") from why
+        yield folder
+
+
+def _read_class(path: Path, lessons: list[Lesson]) -> tuple[Inbox, list["Student"]]:
+    from irlab.course.grading.classroom import lessons_in, read_student
+
+    with _opened(path) as top:
+        inbox = read_inbox(top, lambda folder: lessons_in(folder, lessons))
+        if not inbox.submissions:
+            raise CommandError(
+                f"{path} has no folders, and no files named by Canvas or Moodle:"
+                " put each student's notebooks in a folder named after them"
+            )
+        print(f"Found the work of {counted(len(inbox.submissions), 'student')}, {inbox.system.value}.", flush=True)
+        students = [read_student(submission, lessons) for submission in inbox.submissions]
+    if late := [submission.label for submission in inbox.submissions if submission.is_late]:
+        print(_printable(f"Late, which costs no points here: {', '.join(late)}."), flush=True)
+    for stray in inbox.strays:
+        _warn(f"{stray} is in no student's folder, and is not graded")
+    for student in students:
+        for note in student.notes:
+            _warn(f"{student.name}: {note}")
+    return inbox, students
 
 
 def run(options: argparse.Namespace) -> int:
-    if not importlib.util.find_spec("nbgrader"):
-        raise CommandError('grading needs nbgrader: in irlab\'s folder, run `pip install ".[nbgrader]"`')
-    from irlab.course.grading import classroom, gradebook, grader  # here, since they need nbgrader
+    _check(options)
+    from irlab.course.grading import classroom, grader, results, store
 
-    folders, out = _student_folders(options), options.out
     try:
-        known, wanted = find_lessons(options.source), find_lessons(options.source, options.lessons)
-        students = [classroom.read_student(folder, known) for folder in folders]
+        known = find_lessons(options.source)
+        lessons = find_lessons(options.source, options.lessons)
+        inbox, students = _read_class(options.submissions, known)
     except LessonError as error:
         raise CommandError(error) from error
+    if not options.lessons:
+        lessons = classroom.lessons_worked_on(students, known)
+        for warning in results.warnings_on_lessons(students, lessons):
+            _warn(warning)
     for student in students:
-        for note in student.notes:
-            print(f"irlab: warning: {student.name}: {note}", file=sys.stderr)
-        student.attempts = [attempt for attempt in student.attempts if attempt.lesson in wanted]
+        student.attempts = [attempt for attempt in student.attempts if attempt.lesson in lessons]
     attempts = [attempt for student in students for attempt in student.attempts]
-    lessons = [each for each in wanted if options.lessons or not attempts or any(a.lesson == each for a in attempts)]
 
-    terms = grader.Terms(classroom.seed_of(out), options.timeout, options.memory)
+    terms = grader.Terms(store.seed_of(options.out), options.timeout, options.memory)
     try:
         with progress_bar(max(1, len(attempts))) as show:
-            failures = classroom.grade_all(attempts, terms, out, options.jobs, show)
+            store.grade_all(attempts, terms, options.out, options.jobs, show)
     except KeyboardInterrupt:
         done = sum(bool(attempt.marks) for attempt in attempts)
-        print(f"Interrupted after {done} of {len(attempts)} hand-ins. The same command carries on.", file=sys.stderr)
+        total = counted(len(attempts), "hand-in")
+        print(f"Interrupted after {done} of {total}. The same command carries on.", file=sys.stderr)
         return 130
 
-    gradebook.write_grades(out / "grades.csv", students, lessons)
     for student in students:
-        gradebook.write_feedback(out / "feedback", student, lessons)
-    chart = gradebook.difficulty_chart(students, lessons)
-    (out / "difficulty.png").write_bytes(chart.png())
-    print(f"Graded a class of {len(students)} on {', '.join(each.name for each in lessons)}.")
-    print(f"The hardest, by the share of points earned: {chart.text or 'none'}.")
-    print(f"See grades.csv, difficulty.png and feedback in {out}")
-    for failure in failures:
-        print(f"irlab: error: {failure}. It scores 0 for now; run the same command again", file=sys.stderr)
+        for warning in results.warnings_on(student, lessons):
+            _warn(f"{student.name}: {warning}")
+    for line in results.write_results(options.out, students, lessons, inbox.system):
+        print(_printable(line))
+    failures = [(each.name, one.failure) for each in students for one in each.attempts if one.failure]
+    for name, failure in failures:
+        message = _printable(f"{name}: {failure}")
+        print(f"irlab: error: {message}. It scores 0 for now; run the same command again", file=sys.stderr)
     return 1 if failures else 0

@@ -12,7 +12,8 @@ WIDTH = 30
 @contextmanager
 def progress_bar(total: int) -> Iterator[Callable[..., None]]:
     """Gives `show(done, label)`. On a terminal the bar is redrawn; in a log it gets a line whenever it grows."""
-    erase, last = "\r\033[K" * sys.stderr.isatty(), -1
+    erase = "\r\033[K" if sys.stderr.isatty() else ""
+    last = -1
 
     def show(done: int, label: str = "") -> None:
         nonlocal last

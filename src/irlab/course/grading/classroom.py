@@ -1,34 +1,44 @@
-"""Grading a class, from a folder for each student. Each hand-in's marks are stored as soon as they exist."""
+"""A class: each student's attempts, which of them count, and which lessons are graded."""
 
-import hashlib
-import json
-import secrets
-import tempfile
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from threading import Event
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
-import irlab
-from irlab.course.grading.grader import Marks, Terms, grade
-from irlab.course.grading.handins import OTHER_FORMS, files_in, read_hand_in
-from irlab.course.grading.steps import Step, steps_for
+from irlab.course.grading.contents import ARCHIVES, DOCUMENTS, Contents, Found, contents_of
+from irlab.course.grading.folders import Folder
+from irlab.course.grading.grader import Marks, Work
+from irlab.course.grading.helpers import Helpers, helpers_in
+from irlab.course.grading.inbox import Submission
+from irlab.course.grading.notes import as_first_uploaded, listed, notes_on
+from irlab.course.grading.origins import solved_answers
+from irlab.course.grading.placing import Placing
+from irlab.course.grading.steps import steps_for
 from irlab.course.lessons import CHECK, Lesson, companions
-from irlab.files import write_new
-
-FORMAT = {"format": "irlab-marks", "version": 1}
 
 
 @dataclass
 class Attempt:
-    """One file of one student."""
+    """One notebook of one student."""
 
-    lesson: Lesson
-    file: str
-    steps: list[Step]
+    work: Work
+    file: PurePosixPath
     notes: list[str]
+    damage: list[str]  # those of the notes that the teacher gets too
+    saved_verdicts: dict[str, bool]
+    solved_answers: list[str]  # the exercises whose cells are a solved copy's
+    is_solved_copy: bool
+    came_with_irlab: bool  # a solved copy among irlab's others, and not one that was picked out
     marks: Marks | None = None  # until it is graded
+    failure: str = ""  # on the grader's side
+
+    @property
+    def lesson(self) -> Lesson:
+        return self.work.lesson
+
+    @property
+    def is_untouched(self) -> bool:
+        return not self.work.steps
 
     @property
     def total(self) -> float:
@@ -37,84 +47,147 @@ class Attempt:
 
 @dataclass
 class Student:
-    name: str
+    name: str  # which no other student has
+    name_in_system: str
+    id: str
     attempts: list[Attempt] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # for both the student and the teacher
 
     def attempts_at(self, lesson: Lesson) -> list[Attempt]:
         """The best first, which is the one that counts."""
-        return sorted((each for each in self.attempts if each.lesson == lesson), key=lambda each: -each.total)
+        attempts = [each for each in self.attempts if each.lesson == lesson]
+        return sorted(attempts, key=lambda each: -each.total)
+
+    def worked_on(self, lesson: Lesson) -> bool:
+        return any(not attempt.is_untouched for attempt in self.attempts_at(lesson))
+
+    def marks_for(self, lesson: Lesson) -> Marks:
+        attempts = self.attempts_at(lesson)
+        return (attempts[0].marks if attempts else None) or Marks()
+
+    def points(self, lessons: Sequence[Lesson]) -> dict[str, float]:
+        points: dict[str, float] = {}
+        for lesson in lessons:
+            earned = self.marks_for(lesson).points
+            points |= {task.exercise.id: earned.get(task.exercise.id, 0) for task in lesson.tasks}
+        return points
 
 
-def read_student(folder: Path, lessons: Sequence[Lesson]) -> Student:
-    student = Student(folder.name.encode(errors="replace").decode())
-    known, modules = {task.exercise.id for each in lessons for task in each.tasks}, companions(lessons)
-    for path in files_in(folder):
-        if path.suffix.lower() in OTHER_FORMS or ".ipynb" not in path.name.lower():
-            if path.suffix.lower() in OTHER_FORMS and path.name not in (module.name for module in modules):
-                student.notes.append(f"{path.name} is not a notebook (.ipynb), and was not graded.")
-            continue
-        hand_in = read_hand_in(path, str(path.relative_to(folder)))
-        lesson = hand_in.lesson_among(lessons)
+def lessons_in(folder: Folder, lessons: Sequence[Lesson]) -> set[str]:
+    """Leaving out those of a clone or an installation of irlab."""
+    notebooks = [found for found in contents_of(folder).notebooks if not found.is_in_irlab]
+    matches = [found.hand_in.lesson_among(lessons) for found in notebooks]
+    return {lesson.name for lesson in matches if lesson}
+
+
+def read_student(submission: Submission, lessons: Sequence[Lesson]) -> Student:
+    student = Student(submission.label, submission.name, submission.id)
+    contents = contents_of(Folder(submission.name, lambda: submission.entries))
+    student.notes += contents.notes
+    unused = dict(contents.others)
+    for found in contents.notebooks:
+        lesson = found.hand_in.lesson_among(lessons)
         if not lesson:
-            student.notes.append(
-                " ".join([f"{hand_in.name} is none of the lessons, and was not graded.", *hand_in.notes])
-            )
+            note = f"{found.hand_in.path} is none of the lessons, and was not graded."
+            student.notes.append(" ".join([note, *found.hand_in.damage]))
             continue
-        if unknown := {id for cell in hand_in.cells for id in CHECK.findall(cell.source)} - known:
-            student.notes.append(f"{hand_in.name} checks {', '.join(sorted(unknown))}, which the graded lessons lack.")
-        steps, notes = steps_for(hand_in, lesson) if hand_in.cells else ([], [])
-        renamed = [f"The file was renamed to {path.name}, which does no harm."] * (path.name != lesson.path.name)
-        student.attempts.append(Attempt(lesson, hand_in.name, steps, [*renamed, *hand_in.notes, *notes]))
+        placing = Placing(found.hand_in, lesson)
+        helpers = helpers_in(found.folder, placing.words)
+        used = set(helpers.files)
+        unused = {path: file for path, file in unused.items() if file not in used}
+        student.attempts.append(_attempt(found, placing, helpers))
+        student.notes += _on_unknown_checks(found, lessons)
+    _find_irlabs_sets(student.attempts, lessons)
+    student.notes += _on_other_files(list(unused), contents, lessons)
+    _keep_the_students_own(student)
     return student
 
 
-def seed_of(out: Path) -> str:
-    """Drawn once for a results folder, so that a resumed run judges everyone by the same unseen inputs."""
-    write_new(out / "marks/seed.txt", secrets.token_hex(16).encode())
-    return (out / "marks/seed.txt").read_text(encoding="utf-8")
+def _attempt(found: Found, placing: Placing, helpers: Helpers) -> Attempt:
+    hand_in, lesson = found.hand_in, placing.lesson
+    solved = solved_answers(hand_in, lesson)
+    is_mostly_solved = len(solved) > len(lesson.tasks) / 2
+    came_with_irlab = bool(solved) and found.is_in_irlab
+    return Attempt(
+        Work(lesson, steps_for(placing), helpers.contents),
+        hand_in.path,
+        [*notes_on(placing), *helpers.notes],
+        hand_in.damage,
+        hand_in.saved_verdicts,
+        solved,
+        is_solved_copy=is_mostly_solved or came_with_irlab,
+        came_with_irlab=came_with_irlab,
+    )
 
 
-def _stored_at(attempt: Attempt, terms: Terms, out: Path) -> Path:
-    """Named after all that the marks depend on, so that a hand-in that has changed is graded again."""
-    modules = [module.read_bytes() for module in companions([attempt.lesson])]
-    basis = repr((attempt.steps, modules, terms, irlab.__version__)).encode(errors="replace")
-    return out / f"marks/{hashlib.sha256(basis).hexdigest()[:32]}.json"
+def _find_irlabs_sets(attempts: list[Attempt], lessons: Sequence[Lesson]) -> None:
+    """A folder with most of the lessons solved is a copy of irlab's, whatever lies around it."""
+    copies = [attempt for attempt in attempts if attempt.is_solved_copy]
+    places = {(attempt.file.parent, attempt.lesson) for attempt in copies}
+    in_folder = Counter(folder for folder, _ in places)
+    for attempt in copies:
+        if in_folder[attempt.file.parent] > max(1, len(lessons) / 2):
+            attempt.came_with_irlab = True
 
 
-def _marks_of(attempt: Attempt, terms: Terms, path: Path, stop: Event) -> Marks:
-    if path.exists():
-        stored = json.loads(path.read_bytes())
-        return Marks(stored["points"], stored["feedback"], stored["notes"])
-    marks = grade(attempt.steps, attempt.lesson, terms, stop)
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, suffix=".part", delete=False) as part:
-        json.dump(FORMAT | asdict(marks), part)
-    Path(part.name).replace(path)  # whole or not at all, whenever the run is cut short
-    return marks
+def _keep_the_students_own(student: Student) -> None:
+    everything = student.attempts
+    handed_in = [each for each in everything if not each.came_with_irlab] or everything
+    student.attempts = []
+    for lesson in dict.fromkeys(each.lesson for each in handed_in):
+        copies = [each for each in handed_in if each.lesson == lesson]
+        copies = [each for each in copies if not each.is_solved_copy] or copies
+        copies = [each for each in copies if not each.file.stem.endswith("-checkpoint")] or copies
+        student.attempts += [each for each in copies if each.damage or not each.is_untouched] or copies[:1]
+
+    kept = {attempt.file for attempt in student.attempts}
+    if left_out := [each.file for each in everything if each.is_solved_copy and each.file not in kept]:
+        student.notes.append(f"irlab's solved copies do not count beside a student's own: {listed(left_out)}.")
 
 
-def grade_all(
-    attempts: Sequence[Attempt], terms: Terms, out: Path, jobs: int, on_done: Callable[[int], None]
-) -> list[str]:
-    """Fills in the marks. Returns what went wrong on the grader's side; those attempts are tried again next time."""
-    alike: dict[Path, list[Attempt]] = {}
+def _on_unknown_checks(found: Found, lessons: Sequence[Lesson]) -> Iterator[str]:
+    known = {task.exercise.id for lesson in lessons for task in lesson.tasks}
+    checked = {id for cell in found.hand_in.cells for id in CHECK.findall(cell.source)}
+    if unknown := sorted(checked - known):
+        yield f"{found.hand_in.path} checks {listed(unknown)}, which the graded lessons lack."
+
+
+def _on_other_files(paths: list[PurePosixPath], contents: Contents, lessons: Sequence[Lesson]) -> Iterator[str]:
+    """Those that may hold work. A README or a picture is named only if there is no notebook."""
+    handed_out = {module.name for module in companions(lessons)}
+    paths = [path for path in paths if as_first_uploaded(path.name) not in handed_out]
+    archives = [path for path in paths if path.suffix.lower() in ARCHIVES]
+    others = [path for path in paths if path.suffix.lower() not in ARCHIVES]
+    if contents.notebooks:
+        others = [path for path in others if path.suffix.lower() in DOCUMENTS]
+    if archives:
+        yield f"Of archives only a .zip is opened, so nothing in {listed(archives)} was graded."
+    if len(others) == 1:
+        yield f"{others[0]} is not a notebook (.ipynb), and was not graded."
+    elif others:
+        yield f"{listed(others)} are not notebooks (.ipynb), and were not graded."
+
+
+def lessons_worked_on(students: Sequence[Student], lessons: Sequence[Lesson]) -> list[Lesson]:
+    """A copy that only came along, untouched or solved, adds no lesson to the whole class's total."""
+    worked = {lesson for student in students for lesson in _worked_on(student)}
+    if worked:
+        return [lesson for lesson in lessons if lesson in worked]
+    handed_in = Counter(lesson for each in students for lesson in {one.lesson for one in each.attempts})
+    most = max(handed_in.values(), default=0)
+    return [lesson for lesson in lessons if handed_in[lesson] == most]
+
+
+def _worked_on(student: Student) -> set[Lesson]:
+    touched = [each for each in student.attempts if not each.is_untouched and not each.came_with_irlab]
+    own = [each for each in touched if not each.is_solved_copy]
+    return {attempt.lesson for attempt in own or touched}
+
+
+def on_solved_copies(attempts: Sequence[Attempt]) -> Iterator[str]:
+    """For both the student and the teacher."""
+    if copies := [attempt.file for attempt in attempts if attempt.is_solved_copy]:
+        yield f"A solved copy from irlab was graded, since there is no other: {listed(copies)}."
     for attempt in attempts:
-        alike.setdefault(_stored_at(attempt, terms, out), []).append(attempt)
-    stop, failures, done = Event(), [], 0
-    with ThreadPoolExecutor(jobs) as pool:  # threads will do, since the work is in the kernels
-        running = {pool.submit(_marks_of, same[0], terms, path, stop): same for path, same in alike.items()}
-        try:
-            for future in as_completed(running):
-                for attempt in running[future]:
-                    if error := future.exception():
-                        failure = f"The grader failed on {attempt.file}: {type(error).__name__}: {error}"
-                        failures.append(failure)
-                        attempt.marks = Marks(notes=[failure])
-                    else:
-                        attempt.marks = future.result()
-                done += len(running[future])
-                on_done(done)
-        finally:
-            stop.set()
-            pool.shutdown(cancel_futures=True)
-    return failures
+        if attempt.solved_answers and not attempt.is_solved_copy:
+            yield f"{attempt.file} has cells from irlab's solved copy, for {listed(attempt.solved_answers)}."

@@ -6,7 +6,6 @@ A cell that hangs or takes the kernel down is left out, and the rest go on in a 
 import logging
 import os
 import re
-import shutil
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,22 +15,30 @@ from typing import Any
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
-from nbformat import v4
+from nbformat import NotebookNode, v4
 from nbgrader.preprocessors import Execute
 from nbgrader.utils import determine_grade
 from traitlets.config import Config
 
 from irlab.course.exercise import find
-from irlab.course.grading.marking import FEEDBACK, NO_ANSWER
-from irlab.course.grading.steps import Step
+from irlab.course.grading.marking import FEEDBACK, NO_ANSWER, no_answer
+from irlab.course.grading.steps import Round, Step
 from irlab.course.lessons import Lesson, companions
+from irlab.files import write_whole
 from irlab.ir.source import shorten
 
 LESSON_CELL_SECONDS = 300  # these are ours, and only slow if the machine is
+MOST_OUTPUTS = 8
 # With many threads, numpy and malloc would reserve more address space than the limit allows.
 KERNEL_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"}
 
-_SILENT = logging.Logger("irlab.grader", logging.CRITICAL + 1)  # what goes wrong is told in the feedback
+_SILENT = logging.Logger("irlab.grader", logging.CRITICAL + 1)  # the feedback tells what goes wrong
+_MARKING = "__import__('irlab').course.grading.marking"
+_SETTING_UP = "setting up"
+_WHY_LATER = {
+    Round.AGAIN: "needs a cell further down to run first. It counts, but would fail in a run from the top.",
+    Round.AS_LAST_RUN: "needs the cells in the order in which you last ran them. It counts all the same.",
+}
 
 
 class Interrupted(Exception):
@@ -49,6 +56,13 @@ class Terms:
     memory_mib: int
 
 
+@dataclass(frozen=True)
+class Work:
+    lesson: Lesson
+    steps: list[Step]
+    helpers: dict[str, bytes]  # the student's files that the cells need, by their paths
+
+
 @dataclass
 class Marks:
     points: dict[str, float] = field(default_factory=dict)
@@ -56,14 +70,40 @@ class Marks:
     notes: list[str] = field(default_factory=list)
 
     def record(self, exercise: str, points: float, words: str) -> None:
-        """The best try counts, and of equals the first that had an answer."""
-        is_blank_so_far = self.feedback.get(exercise, NO_ANSWER).startswith(NO_ANSWER)
-        if points > self.points.get(exercise, 0) or is_blank_so_far:
+        """The best try counts, and of equals the first that could be judged."""
+        best, so_far = self.points[exercise], self.feedback[exercise]
+        was_judged = not so_far.startswith(NO_ANSWER) and "NameError" not in so_far
+        says_more = not was_judged and not words.startswith(NO_ANSWER)
+        if points > best or (points == best and says_more):
             self.points[exercise], self.feedback[exercise] = points, words
 
 
+@dataclass
+class _Progress:
+    """What outlives a kernel."""
+
+    exercises: set[str]  # that the student attempted
+    marks: Marks
+    notes: dict[str, str] = field(default_factory=dict)  # the latest on each step, by its label
+    failed: set[str] = field(default_factory=set)  # the labels of cells whose last run raised
+
+    def has_full_marks(self, exercise: str) -> bool:
+        return self.marks.points.get(exercise) == find(exercise).points
+
+    def note(self, step: Step, what: str) -> str:
+        self.notes[step.label] = f"{step.label[0].upper()}{step.label[1:]} {what}"
+        return self.notes[step.label]
+
+    def is_needless(self, step: Step) -> bool:
+        if step.exercise:
+            return self.has_full_marks(step.exercise)
+        if step.round > Round.IN_ORDER and all(map(self.has_full_marks, self.exercises)):
+            return True
+        return step.only_if_failed and step.label not in self.failed
+
+
 class _OwnKernel(AsyncKernelManager):
-    """This Python, whatever kernels the teacher has installed; reached through files, so that no port is contested."""
+    """This Python, whatever kernels are installed; reached through files, so that no port is contested."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), log=_SILENT)
@@ -71,7 +111,8 @@ class _OwnKernel(AsyncKernelManager):
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         if os.name == "posix":
             self.transport, self.ip = "ipc", str(Path(options["cwd"], ".kernel"))
-        environment = os.environ | KERNEL_ENVIRONMENT | {"IPYTHONDIR": str(Path(options["cwd"], ".ipython"))}
+        profile = {"IPYTHONDIR": str(Path(options["cwd"], ".ipython"))}
+        environment = os.environ | KERNEL_ENVIRONMENT | profile
         with Path(os.devnull).open("wb") as nowhere:
             await super().start_kernel(**options, env=environment, stdout=nowhere, stderr=nowhere)
 
@@ -79,7 +120,7 @@ class _OwnKernel(AsyncKernelManager):
 class _Run(Execute):  # type: ignore[misc]
     """One kernel's attempt at the steps."""
 
-    def __init__(self, steps: list[Step], marks: Marks, terms: Terms, stop: Event) -> None:
+    def __init__(self, steps: list[Step], progress: _Progress, terms: Terms, stop: Event) -> None:
         super().__init__(
             config=Config(),
             kernel_manager_class=_OwnKernel,
@@ -91,19 +132,23 @@ class _Run(Execute):  # type: ignore[misc]
             timeout_func=lambda cell: terms.seconds if cell.metadata.is_own else LESSON_CELL_SECONDS,
             log=_SILENT,
         )
-        self.steps, self.marks, self.terms, self.stop = steps, marks, terms, stop
+        self.steps, self.progress, self.terms, self.stop = steps, progress, terms, stop
         self.reached = 0
+        self.just_marked: set[tuple[str, str]] = set()  # since the last cell ran
 
-    def output(self, outputs: list[Any], message: dict[str, Any], *details: Any) -> Any:
+    def output(self, outputs: list[NotebookNode], message: dict[str, Any], *details: object) -> object:
         """All else is dropped, so that a flood of output cannot fill the grader's memory."""
-        is_wanted = message["msg_type"] in ("error", "execute_result") or FEEDBACK in message["content"].get("data", {})
-        return super().output(outputs, message, *details) if is_wanted and len(outputs) < 8 else None
+        is_result = message["msg_type"] in ("error", "execute_result")
+        is_feedback = FEEDBACK in message["content"].get("data", {})
+        if (is_result or is_feedback) and len(outputs) < MOST_OUTPUTS:
+            return super().output(outputs, message, *details)
+        return None
 
-    def preprocess_cell(self, cell: Any, resources: Any, index: int) -> Any:
+    def preprocess_cell(self, cell: NotebookNode, resources: object, index: int) -> object:
         if self.stop.is_set():
             raise Interrupted
         step, self.reached = self.steps[index], index
-        if step.exercise and self.marks.points.get(step.exercise) == find(step.exercise).points:
+        if self.progress.is_needless(step) or (step.exercise, step.answer) in self.just_marked:
             return cell, resources
         try:
             outcome = super().preprocess_cell(cell, resources, index)
@@ -111,57 +156,118 @@ class _Run(Execute):  # type: ignore[misc]
             self._leave_out(step, f"timed out after {self.terms.seconds} seconds: is there an endless loop?")
         except DeadKernelError:
             self._leave_out(step, "ended the Python process: did it exit, crash or run out of memory?")
+
         error = next((each for each in cell.outputs if each.output_type == "error"), None)
-        words = next((each.data[FEEDBACK]["words"] for each in cell.outputs if FEEDBACK in each.get("data", {})), "")
+        shown = (each.get("data", {}) for each in cell.outputs)
+        words = next((data[FEEDBACK]["words"] for data in shown if FEEDBACK in data), "")
         if (error and error.ename == "MemoryError") or "MemoryError:" in words:
             self._leave_out(step, f"ran out of memory, at the limit of {self.terms.memory_mib} MiB.")
-
-        if error and step.is_own:  # a check's own error could quote the unseen inputs
-            self._note(step, "could not be checked." if step.exercise else _in_words(error))
         if step.exercise:
-            has_result = any(each.output_type == "execute_result" for each in cell.outputs)  # none means full marks
-            self.marks.record(step.exercise, determine_grade(cell)[0] if has_result and words else 0, words)
+            self._after_marking(step, cell, words)
+        else:
+            self._after_running(step, error)
         return outcome
 
-    def _note(self, step: Step, what: str) -> str:
-        note = f"{step.label[0].upper()}{step.label[1:]} {what}"
-        self.marks.notes += [note] * (note not in self.marks.notes)
-        return note
+    def _after_marking(self, step: Step, cell: NotebookNode, words: str) -> None:
+        self.just_marked.add((step.exercise, step.answer))
+        marks = self.progress.marks
+        has_result = any(each.output_type == "execute_result" for each in cell.outputs)
+        if has_result and words:
+            points = determine_grade(cell)[0]
+        else:  # nbgrader would give full marks, and the error could quote the unseen inputs
+            points, words = 0, self.progress.note(step, "could not be checked.")
+        if step.round in _WHY_LATER and points > marks.points.get(step.exercise, 0):
+            self.progress.note(step, _WHY_LATER[step.round])
+        marks.record(step.exercise, points, words)
+
+    def _after_running(self, step: Step, error: NotebookNode | None) -> None:
+        self.just_marked.clear()
+        if error and step.label == _SETTING_UP:
+            raise RuntimeError(f"the kernel {_in_words(error)}")
+        if not error:
+            self.progress.failed.discard(step.label)
+        elif step.is_own:
+            self.progress.failed.add(step.label)
+            if step.round < Round.AS_LAST_RUN and self._has_news(step):
+                self.progress.note(step, _in_words(error))
+
+    def _has_news(self, step: Step) -> bool:
+        """A cell that ran well at first may fail when it is run twice, which is not the student's doing."""
+        return step.round is Round.IN_ORDER or step.label in self.progress.notes
 
     def _leave_out(self, step: Step, what: str) -> None:
-        note = self._note(step, what)
+        if step.label == _SETTING_UP:
+            raise RuntimeError("the kernel did not start")
+        note = self.progress.note(step, what)
         if step.exercise:
-            self.marks.record(step.exercise, 0, note)
+            self.progress.marks.record(step.exercise, 0, note)
         raise _NeedsNewKernel
 
 
-def _in_words(error: Any) -> str:
-    calls = {"SystemExit": "exit()", "StdinNotImplementedError": "input(), which nobody is there to answer"}
+def _in_words(error: NotebookNode) -> str:
+    if error.ename == "SystemExit":
+        return "called exit()."
+    if error.ename == "StdinNotImplementedError":
+        return "called input(), which nobody is there to answer."
     message = re.sub(r"\(\d+\.py, ", "(", error.evalue)  # the kernel's temporary name for the cell
-    return f"called {calls[error.ename]}." if error.ename in calls else f"raised {error.ename}: {shorten(message, 200)}"
+    words = f"raised {error.ename}: {shorten(message, 200)}"
+    if error.ename in ("ModuleNotFoundError", "FileNotFoundError"):
+        return f"{words}. A file of your own has to be handed in beside the notebook."
+    return words
 
 
-def _cell(step: Step, terms: Terms) -> Any:
-    if not step.exercise:
-        return v4.new_code_cell(step.source, metadata={"is_own": step.is_own})  # type: ignore[no-untyped-call]
-    source = f"__import__('irlab').course.grading.marking.mark(get_ipython(), {step.exercise!r}, {terms.seed!r})"
-    about = {"grade": True, "solution": False, "grade_id": step.exercise, "points": find(step.exercise).points}
-    return v4.new_code_cell(source, metadata={"is_own": True, "nbgrader": about})  # type: ignore[no-untyped-call]
+def _cell(step: Step, terms: Terms) -> object:
+    source = step.source
+    metadata: dict[str, object] = {"is_own": step.is_own}
+    if step.exercise:
+        source = f"{_MARKING}.mark(get_ipython(), {step.exercise!r}, {step.answer!r}, {terms.seed!r})"
+        points = find(step.exercise).points
+        metadata["nbgrader"] = {"grade": True, "solution": False, "grade_id": step.exercise, "points": points}
+    return v4.new_code_cell(source, metadata=metadata)  # type: ignore[no-untyped-call]
 
 
-def grade(steps: list[Step], lesson: Lesson, terms: Terms, stop: Event) -> Marks:
-    """The student's code runs in a temporary folder, with the lesson's own modules beside it."""
-    preparing = f"import irlab.course.grading.marking\nirlab.course.grading.marking.prepare(get_ipython(), {terms.memory_mib * 2**20})"
-    marks, left = Marks(), [Step("setting up", preparing, is_own=False), *steps]
-    while any(step.is_own for step in left):
-        notebook = v4.new_notebook(cells=[_cell(step, terms) for step in left])  # type: ignore[no-untyped-call]
+def _without(steps: list[Step], reached: int) -> list[Step]:
+    """For a new kernel: the cells so far, then the rest, and never again the step that ended this one."""
+    culprit = steps[reached]
+
+    def is_culprit(step: Step) -> bool:
+        if culprit.exercise:  # though a second try in the same round is still marked
+            return step.exercise == culprit.exercise and step.round > culprit.round
+        return step.source == culprit.source
+
+    done = [step for step in steps[:reached] if not step.exercise]
+    to_do = steps[reached + 1 :]
+    while culprit.exercise and to_do and to_do[0].exercise == culprit.exercise:
+        to_do = to_do[1:]  # nothing would have changed
+    return [step for step in done + to_do if not is_culprit(step)]
+
+
+def _no_marks(lesson: Lesson) -> Marks:
+    marks = Marks()
+    for task in lesson.tasks:
+        marks.points[task.exercise.id] = 0
+        marks.feedback[task.exercise.id] = no_answer(task.exercise)
+    return marks
+
+
+def grade(work: Work, terms: Terms, stop: Event) -> Marks:
+    """The student's code runs in a temporary folder, with their helpers and the lesson's modules."""
+    files = work.helpers | {module.name: module.read_bytes() for module in companions([work.lesson])}
+    memory_bytes = terms.memory_mib * 2**20
+    setting_up = f"import irlab.course.grading.marking\n{_MARKING}.prepare(get_ipython(), {memory_bytes})"
+    steps = [Step(_SETTING_UP, setting_up, is_own=False), *work.steps]
+    progress = _Progress({step.exercise for step in steps if step.exercise}, _no_marks(work.lesson))
+    while any(step.exercise and not progress.is_needless(step) for step in steps):
+        cells = [_cell(step, terms) for step in steps]
+        notebook = v4.new_notebook(cells=cells)  # type: ignore[no-untyped-call]
         with tempfile.TemporaryDirectory(prefix="irlab-", ignore_cleanup_errors=True) as folder:
-            for module in companions([lesson]):
-                shutil.copy(module, folder)
-            run = _Run(left, marks, terms, stop)
+            for name, contents in files.items():
+                write_whole(Path(folder, name), contents)
+            run = _Run(steps, progress, terms, stop)
             try:
                 run.preprocess(notebook, {"metadata": {"path": folder}})
                 break
             except _NeedsNewKernel:
-                left = [*(step for step in left[: run.reached] if not step.exercise), *left[run.reached + 1 :]]
-    return marks
+                steps = _without(steps, run.reached)
+    progress.marks.notes = list(progress.notes.values())
+    return progress.marks

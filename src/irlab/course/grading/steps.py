@@ -1,99 +1,171 @@
-"""Putting a hand-in in order: which cells to run, and when to mark each exercise.
+"""Which cells of a hand-in to run, and when to mark each exercise.
 
-The lesson gives the order, and its own cells. Editors drop ids and students move things about, so a student's cell is
-also known by its text, or by the answer that it defines.
+In the lab, cells run in any order and a name stays once it is defined. So what the lesson's own
+order leaves short of full marks is tried in other orders too, and the best mark counts.
 """
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import IntEnum
 
-from irlab.course.grading.handins import Cell, HandIn, defines
-from irlab.course.lessons import CHECK, Lesson, Task
+from irlab.course.grading.handins import Cell
+from irlab.course.grading.names import names_defined
+from irlab.course.grading.placing import Placing, is_about, other_answer
+from irlab.course.lessons import Task
 
 NEEDS_A_GPU = "nbval-ignore-output"
+RETRIES = 4  # of the cells that fail, each of which may wait for a name from another
+
+# As in Colab's first cell. Run here, it would change the teacher's Python.
+_INSTALL = re.compile(r"(?m)^( *)[%!] *(\S*python3? -m )?(pip3?|uv|conda|mamba) .*$")
+_FORGET = "__import__('irlab').course.grading.marking.forget(get_ipython())"
+
+
+class Round(IntEnum):
+    IN_ORDER = 1
+    AGAIN = 2  # with the names from further down
+    AS_LAST_RUN = 3  # by the [numbers] that were saved
 
 
 @dataclass(frozen=True)
 class Step:
-    """A cell to run, or an exercise to mark. Of an exercise that is marked twice, the better mark counts."""
+    """A cell to run, or an exercise to mark."""
 
     label: str  # for the student
     source: str = ""
     exercise: str = ""
+    answer: str = ""  # the name that holds it
     is_own: bool = True  # the student's, and not the lesson's
+    round: Round = Round.IN_ORDER
+    only_if_failed: bool = False
 
 
-def _marking(task: Task) -> Step:
-    return Step(f"the answer to {task.exercise.id}", exercise=task.exercise.id)
+def steps_for(placing: Placing) -> list[Step]:
+    if not placing.attempted:
+        return []
+    steps = list(_in_order(placing))
+    steps += [replace(step, round=Round.AGAIN) for step in _again(placing)]
+    steps += [replace(step, round=Round.AS_LAST_RUN) for step in _as_last_run(placing)]
+    return steps
 
 
-def _is_about(cell: Cell, task: Task) -> bool:
-    return defines(cell.source, task) or task.exercise.id in CHECK.findall(cell.source)
+def _in_order(placing: Placing) -> Iterator[Step]:
+    """The lesson's cells, and each of the student's after the one that it stands for."""
+    groups: dict[int, list[Cell]] = {}
+    waiting: list[Cell] = []  # an added cell goes with the next known one
+    for cell in placing.cells:
+        waiting.append(cell)
+        if cell in placing.places:
+            groups[placing.places[cell]], waiting = waiting, []
+
+    leading, checks = _leading_cells(placing), {task.check_at: task for task in placing.attempted}
+    for at in range(len(placing.lesson.blank.cells)):
+        if at in leading:
+            yield _lesson_step(leading[at])
+        for cell in groups.get(at, []):
+            yield from _steps_of(cell, placing)
+        if at in checks:
+            yield _marking(checks[at])
+    for cell in waiting:
+        yield from _steps_of(cell, placing)
 
 
-def _places(cells: list[Cell], lesson: Lesson) -> dict[int, int]:
-    """Which of the lesson's cells each of the student's is, by their numbers. The others were added."""
-    code = {at: cell for at, cell in enumerate(lesson.blank.cells) if cell.cell_type == "code"}
-    numbered, tasks = list(enumerate(cells)), lesson.tasks
-    guesses = (
-        *((n, at) for n, cell in numbered for at, each in code.items() if each.get("id") in filter(None, cell.ids)),
-        *((n, at) for n, cell in numbered for at, each in code.items() if each.source == cell.source),
-        *((n, task.answer_at) for task in tasks for n, cell in numbered if defines(cell.source, task)),
-        *((n, task.check_at) for task in tasks for n, cell in numbered if _is_about(cell, task)),
-    )
-    places: dict[int, int] = {}
-    for number, at in guesses:
-        if number not in places and at not in places.values():
-            places[number] = at
-    return dict(sorted(places.items()))
+def _again(placing: Placing) -> Iterator[Step]:
+    yield from _markings(placing)
+    yield from _spare_steps(placing)
+    for cell in placing.own:
+        yield from _own_steps(cell, placing)
+    for _ in range(min(RETRIES, len(placing.own))):
+        yield from (replace(_own_step(cell, placing), only_if_failed=True) for cell in placing.own)
+    yield from _markings(placing)
 
 
-def steps_for(hand_in: HandIn, lesson: Lesson) -> tuple[list[Step], list[str]]:
-    """What to run, and notes on what was amiss."""
-    cells, places, blanks = hand_in.cells, _places(hand_in.cells, lesson), lesson.blank.cells
-    answers, checks = ({getattr(task, side): task for task in lesson.tasks} for side in ("answer_at", "check_at"))
-    untouched = {cell.source for cell in blanks}
-
-    def own(number: int) -> Iterator[Step]:
-        """A second try, in a cell that was added, is marked where it stands."""
-        task = answers.get(places.get(number, -1))
-        if cells[number].source not in untouched:
-            label = f"the answer cell of {task.exercise.id}" if task else f"code cell {number + 1} of your notebook"
-            yield Step(label, cells[number].source)
-            if number not in places:
-                yield from (_marking(each) for each in lesson.tasks if _is_about(cells[number], each))
-
-    before: dict[int, range] = {}  # an added cell goes with the next known one
-    start = 0
-    for number, at in places.items():
-        before[at], start = range(start, number + 1), number + 1
-
-    steps: list[Step] = []
-    for at, cell in enumerate(blanks):
-        is_needed = at < max(checks, default=0) and NEEDS_A_GPU not in cell.metadata.get("tags", [])
-        if cell.cell_type == "code" and is_needed and at not in answers and at not in checks:
-            steps.append(Step("a cell of the lesson", cell.source, is_own=False))
-        steps += [step for number in before.get(at, ()) for step in own(number)]
-        steps += [_marking(checks[at])] if at in checks else []
-    steps += [step for number in range(start, len(cells)) for step in own(number)]
-    if steps and not steps[-1].exercise:  # the student may have run these last cells first
-        steps += map(_marking, lesson.tasks)
-    return steps, list(_notes(cells, places, lesson))
+def _as_last_run(placing: Placing) -> Iterator[Step]:
+    cells = sorted((cell for cell in placing.own if cell.count), key=lambda cell: cell.count or 0)
+    if not cells or cells == placing.own:
+        return
+    yield Step("starting afresh", _FORGET, is_own=False)
+    yield from map(_lesson_step, _leading_cells(placing).values())
+    yield from _spare_steps(placing)
+    for cell in cells:
+        yield from _own_steps(cell, placing)
+    yield from _markings(placing)
 
 
-def _notes(cells: list[Cell], places: dict[int, int], lesson: Lesson) -> Iterator[str]:
-    own = {at: cells[number] for number, at in places.items()}
-    for task in lesson.tasks:
-        id, name, check = task.exercise.id, task.exercise.name, own.get(task.check_at)
-        definitions = sum(defines(cell.source, task) for cell in cells)
-        calls = sum(id in CHECK.findall(cell.source) for cell in cells)
-        if not definitions and task.answer_at not in own:
-            yield f"The answer cell of {id} is missing: no cell defines `{name}`. Was it deleted, renamed or made text?"
-        if definitions > 1:
-            yield f"The answer to {id} is duplicated, or `{name}` is used again. The better try counts."
-        if check and check.source != lesson.blank.cells[task.check_at].source:
-            yield f"The check cell of {id} was edited. The original check was used."
-        elif calls != 1:
-            yield f"The check cell of {id} was {'duplicated' if calls else 'deleted'}, which does no harm."
-    if list(places.values()) != sorted(places.values()):
-        yield "The cells were reordered, and were run in the lesson's order."
+def _runnable_cells(placing: Placing) -> dict[int, str]:
+    checks = {task.check_at for task in placing.lesson.tasks}
+    return {
+        at: cell.source
+        for at, cell in enumerate(placing.lesson.blank.cells)
+        if cell.cell_type == "code" and at not in checks and not _needs_a_gpu(placing, at)
+    }
+
+
+def _needs_a_gpu(placing: Placing, at: int) -> bool:
+    return NEEDS_A_GPU in placing.lesson.blank.cells[at].metadata.get("tags", [])
+
+
+def _leading_cells(placing: Placing) -> dict[int, str]:
+    """The lesson's cells that come before its last check, the answers aside."""
+    tasks = placing.lesson.tasks
+    last_check, answers = max(task.check_at for task in tasks), {task.answer_at for task in tasks}
+    cells = _runnable_cells(placing).items()
+    return {at: source for at, source in cells if at < last_check and at not in answers}
+
+
+def _spare_steps(placing: Placing) -> Iterator[Step]:
+    """The lesson's other cells, where the student uses a name that one of them defines."""
+    leading = _leading_cells(placing)
+    used = placing.words - {task.exercise.name for task in placing.lesson.tasks}
+    for at, source in _runnable_cells(placing).items():
+        is_spare = at not in leading and placing.cell_at(at) not in placing.own
+        if is_spare and names_defined(source) & used:
+            yield _lesson_step(source)
+
+
+def _steps_of(cell: Cell, placing: Placing) -> Iterator[Step]:
+    if cell in placing.own:
+        yield from _own_steps(cell, placing)
+    elif _is_of_an_earlier_release(cell, placing):
+        yield _lesson_step(cell.source)
+
+
+def _is_of_an_earlier_release(cell: Cell, placing: Placing) -> bool:
+    """Such a cell of the lesson may define a name that today's does not."""
+    lesson = placing.lesson
+    if any(cell.source == blank.source for blank in lesson.blank.cells):
+        return False
+    if cell in placing.places and _needs_a_gpu(placing, placing.places[cell]):
+        return False
+    is_blank_or_check = any(is_about(cell, task) for task in lesson.tasks)
+    return not is_blank_or_check and bool(names_defined(cell.source) & placing.words)
+
+
+def _own_steps(cell: Cell, placing: Placing) -> Iterator[Step]:
+    """Each try at an answer is marked where it stands."""
+    yield _own_step(cell, placing)
+    for task in placing.attempted:
+        if is_about(cell, task):
+            yield _marking(task, other_answer(cell, task))
+
+
+def _own_step(cell: Cell, placing: Placing) -> Step:
+    label = f"cell {cell.number} of your notebook"
+    for task in placing.lesson.tasks:
+        if placing.places.get(cell) == task.answer_at:
+            label = f"the answer cell of {task.exercise.id}"
+    return Step(label, _INSTALL.sub(r"\1pass", cell.source))
+
+
+def _lesson_step(source: str) -> Step:
+    return Step("a cell of the lesson", source, is_own=False)
+
+
+def _marking(task: Task, answer: str = "") -> Step:
+    id = task.exercise.id
+    return Step(f"the answer to {id}", exercise=id, answer=answer or task.exercise.name)
+
+
+def _markings(placing: Placing) -> Iterator[Step]:
+    return map(_marking, placing.attempted)
