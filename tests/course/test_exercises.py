@@ -1,62 +1,57 @@
-import functools
 import re
-import textwrap
-from pathlib import Path
 
 import pytest
+from course.answers import TASKS, answer_of, blank_cell, cell_with, listed, solved_cell
 
 from irlab import course
 from irlab.course import EXERCISES, NotSolved, check, hint, progress, score, solution
-from irlab.course.lessons import SOLUTION, find_lessons
+from irlab.course.lessons import SOLUTION
 
-TASKS = {task.exercise.id: (lesson, task) for lesson in find_lessons() for task in lesson.tasks}
-WRONG = dict(re.findall(r"(?ms)^== (\S+)\n(.*?)(?=^==|\Z)", Path(__file__).with_name("wrong_answers.txt").read_text()))
-
-
-@functools.cache
-def without_answers(lesson):
-    """What the lesson's other cells define. So no answer can lean on another."""
-    names, skipped = {}, {at for task in lesson.tasks for at in (task.answer_at, task.check_at)}
-    for position, cell in enumerate(lesson.notebook.cells):
-        if (
-            cell.cell_type == "code"
-            and position not in skipped
-            and "nbval-ignore-output" not in cell.metadata.get("tags", [])
-        ):
-            exec(cell.source, names)
-    return names
+WRONG, RIGHT = listed("wrong_answers.txt"), listed("right_answers.txt")
 
 
-def answer_of(id, source):
-    names = dict(without_answers(TASKS[id][0]))
-    assert EXERCISES[id].name not in names
-    exec(source, names)
-    return names[EXERCISES[id].name]
+def each_of(answers):
+    return pytest.mark.parametrize(
+        ("id", "code"), [pytest.param(id, code, id=f"{id} {remark}".strip()) for id, remark, code in answers]
+    )
 
 
 def test_there_are_over_fifty_and_each_is_in_its_lesson_with_hints():
-    assert TASKS.keys() == WRONG.keys() and len(TASKS) >= 50
+    assert TASKS.keys() == {id for id, _, _ in WRONG} and len(TASKS) >= 50
     assert {id for id, each in EXERCISES.items() if each.lesson.isdigit()} == TASKS.keys()
     for lesson, task in TASKS.values():
         assert lesson.name.startswith(task.exercise.lesson) and len(task.exercise.hints) in (2, 3)
 
 
-@pytest.mark.parametrize("id", TASKS)
-def test_the_solution_passes_and_the_blank_and_a_plausible_mistake_do_not(id):
-    lesson, task = TASKS[id]
-    solved, blank = (notebook.cells[task.answer_at].source for notebook in (lesson.notebook, lesson.student_copy()))
-    mistaken = SOLUTION.sub(lambda block: textwrap.indent(WRONG[id], block[1]), solved)
+def test_each_exercise_that_is_no_prediction_has_another_right_answer():
+    is_code = {id for id in TASKS if not isinstance(answer_of(id, solved_cell(id)), dict)}
+    assert is_code == {id for id, _, _ in RIGHT}
 
+
+@pytest.mark.parametrize("id", TASKS)
+def test_the_solution_passes_and_the_blank_is_your_turn(id):
+    solved = solved_cell(id)
     for seed in 0, 1, 2:
         assert check(id, answer_of(id, solved), seed=seed).passed
-    assert score(id, 1, answer_of(id, blank)) == 0
-    assert check(id, answer_of(id, blank)).state == "unanswered" or blank.startswith("@")
-    verdict = check(id, answer_of(id, mistaken))
-    assert verdict.mistake and "Error" not in verdict.mistake.actual
-    assert (verdict.picture() is None) == (task.exercise.draw is None)
-    assert (
-        solution(id).text.startswith(SOLUTION.sub(r"\2", solved).split("\n")[0]) and "SOLUTION" not in solution(id).text
-    )
+    assert score(id, 1, answer_of(id, blank_cell(id))) == 0
+    assert "Your turn" in repr(check(id, answer_of(id, blank_cell(id))))
+    assert solution(id).text.startswith(SOLUTION.sub(r"\2", solved).split("\n")[0])
+    assert "SOLUTION" not in solution(id).text
+
+
+@each_of(RIGHT)
+def test_another_right_answer_passes(id, code):
+    for seed in 0, "hidden":
+        verdict = check(id, answer_of(id, cell_with(id, code)), seed=seed)
+        assert verdict.passed, verdict
+
+
+@each_of(WRONG)
+def test_a_plausible_mistake_fails_for_its_own_reason(id, code):
+    for seed in 0, "hidden":
+        verdict = check(id, answer_of(id, cell_with(id, code)), seed=seed)
+        assert verdict.state == "wrong" and "Error" not in verdict.mistake.actual, verdict
+        assert verdict.mistake.expected != "valid IR"
 
 
 @pytest.mark.parametrize("id", TASKS)

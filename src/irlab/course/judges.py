@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import io
+import linecache
 import math
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
@@ -10,8 +11,8 @@ from random import Random
 from typing import Any
 
 from irlab.course.exercise import Judge, Mistake, Unanswered
-from irlab.course.tracebacks import describe_crash
 from irlab.ir.source import shorten
+from irlab.rules.mistakes import raised_at
 
 
 def shown(value: object) -> str:
@@ -28,6 +29,19 @@ def are_equal(expected: Any, actual: Any) -> bool:
     if isinstance(expected, float) and isinstance(actual, Real):
         return math.isclose(expected, actual, rel_tol=1e-6, abs_tol=1e-12)
     return isinstance(actual, Real | str | type(None) | type(expected)) and bool(expected == actual)
+
+
+def own_line(error: BaseException) -> str:
+    """The learner's line that the error came from, as the end of a sentence. IPython puts a cell in linecache."""
+    place = raised_at(error)
+    text = linecache.getline(place.file, place.line).strip() if place else ""
+    if not place or not text:
+        return ""
+    return f", at `{shorten(text, 200)}` (line {place.line})"
+
+
+def describe_crash(error: BaseException) -> str:
+    return f"{type(error).__name__}: {shorten(error, 300)}{own_line(error)}"
 
 
 class Crashed(Exception):

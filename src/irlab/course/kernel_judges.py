@@ -16,6 +16,7 @@ from irlab.course.drawings.parts import Drawn, Note, Table, marked_if, mistake_n
 from irlab.course.exercise import Mistake
 from irlab.dialects.tosa.arrays import Array
 from irlab.ir import IRError, Module
+from irlab.lanes.settings import SettingsError
 
 SIZE = 32
 CORNER = 6  # rows and columns that are drawn around a wrong element
@@ -64,7 +65,7 @@ def _race_mistake(race: Race) -> Mistake:
     )
     remarks = {first: f"thread {race.first_thread}", second: f"thread {race.second_thread}"}
     what = f"Two threads meet at byte {race.byte} of shared memory, with no barrier to say which comes first."
-    expected = f"a gpu.barrier after line {first} and before line {second}"
+    expected = f"a gpu.barrier that every thread reaches, after line {first} and before line {second}"
     return Mistake("", expected, actual, case=BadLines(what, remarks))
 
 
@@ -79,6 +80,8 @@ def judge_transpose(answer: Any, random: Random) -> Mistake | None:
         result = _run(module, data)
     except IRError as error:
         return Mistake("", "a kernel that runs", str(error))
+    except SettingsError as error:
+        return Mistake("", "%in and %out as they were, each a memref<32x32xf32>", str(error))
     for fault in result.diagnostics[:1]:
         case = BadLines(fault.message, {fault.location.line: "here"})
         return Mistake("", "accesses that are in bounds", fault.message, case=case)

@@ -9,9 +9,8 @@ from typing import Any
 
 from irlab.course.blanks import is_blank, is_defined_above
 from irlab.course.exercise import Exercise, Mistake, Unanswered
-from irlab.course.judges import Crashed
+from irlab.course.judges import Crashed, describe_crash
 from irlab.course.tally import SOLVED, UNANSWERED, UNDEFINED, WRONG, tally
-from irlab.course.tracebacks import describe_crash
 
 LOOK_UP: Any = object()
 

@@ -57,8 +57,8 @@ def _group_table(addresses: Sequence[int], lanes: range, width: int, is_wrong: b
     if width == 4:
         title = "Which lane does each bank serve, and when?"
         return Table(title, turns, range(len(queues)), cells, "bank across, wavefront down")
-    title = f"Lanes {lanes[0]} to {lanes[-1]}"
-    return Table(title, turns, range(len(queues)), cells, f"{width}-byte bank across, wavefront down")
+    title = f"Lanes {lanes[0]} to {lanes[0] + len(queues) - 1}"
+    return Table(title, turns, range(len(queues)), cells, f"{width}-byte bank, by wavefront")
 
 
 def queues(addresses: Sequence[int], width: int, is_wrong: bool = True) -> list[Table | Note]:

@@ -74,7 +74,7 @@ define(
 
 def overflows(random: Random) -> Iterator[tuple[int, int]]:
     yield from product([0, 1, -1, 127, 128, 200, 255, 256, -128, -129], [8])
-    for bits in 4, 16, 32, 64:
+    for bits in 16, 32:
         yield from ((sign * 2 ** (bits - 1) + step, bits) for sign in (1, -1) for step in (-1, 0))
     yield from ((random.randint(-(2 ** (bits + 2)), 2 ** (bits + 2)), bits) for bits in (8, 16, 32) * 20)
 

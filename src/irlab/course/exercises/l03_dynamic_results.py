@@ -25,13 +25,13 @@ def splat_programs(op: str, random: Random) -> Iterator[tuple[str, bool | None]]
         yield on_splats(op, 9, 4, type, type), True
     yield on_splats(op, 9, 4, "tensor<1x3xi32>", table, type_of_b="tensor<2x1xi32>"), True
 
-    for type, result in (row, "?"), (row, "*"), (table, "2x?"), (table, "?x3"):
+    for type, result in (PAIR, "?"), (row, "?"), (PAIR, "*"), (table, "2x?"), (table, "?x3"):
         yield on_splats(op, 6, 2, type, f"tensor<{result}xi32>"), False
     for other in None, RESOURCE:
         yield on_splats(op, 6, other, PAIR, PAIR), False
         yield on_splats(op, other, 2, PAIR, PAIR), False
-    for a, b in (6, [1, 2]), ([8, 6], 2), ([8, 6], [1, 2]):
-        yield on_splats(op, a, b, PAIR, PAIR), EITHER
+    for left, right in (6, [1, 2]), ([8, 6], 2), ([8, 6], [1, 2]):
+        yield on_splats(op, left, right, PAIR, PAIR), EITHER
 
 
 def divisions(random: Random) -> Iterator[tuple[str, bool | None]]:

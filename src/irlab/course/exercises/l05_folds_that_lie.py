@@ -19,7 +19,7 @@ from irlab.course.compiler_judges import (
 from irlab.course.drawings import numbers
 from irlab.course.drawings.parts import Drawn, failing_call, failing_prediction
 from irlab.course.exercise import Mistake, define
-from irlab.course.judges import agrees_with, predicts
+from irlab.course.judges import agrees_with, predicts, shown
 
 
 def multiplication(a: int, b: int, shift: int, type: str = "tensor<1xi32>") -> str:
@@ -118,6 +118,8 @@ def sort_of(number: float) -> str:
 
 
 def judge_liars(answer: Any, _: Random) -> Mistake | None:
+    if any(isinstance(number, str) for number in answer):
+        return Mistake("", 'floats, such as float("inf"), and no text', shown(answer))
     liars = [float(number) for number in answer]
     for number in liars:
         if repr(number * 0.0) == "0.0":

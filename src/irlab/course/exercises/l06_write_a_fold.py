@@ -21,10 +21,8 @@ def on_itself(op: str, type: str, result: str | None = None, other: str = "%x") 
 
 
 def differences(random: Random) -> Iterator[tuple[str, bool | None]]:
-    size = random.randint(1, 9)
-    yield from (
-        (on_itself("tosa.sub", f"tensor<{size}x{element}>"), element != "f32") for element in ("i8", "i32", "f32")
-    )
+    for size, element in product([1, random.randint(2, 9)], ["i8", "i32", "f32"]):
+        yield on_itself("tosa.sub", f"tensor<{size}x{element}>"), element != "f32"
     yield on_itself("tosa.sub", "tensor<2x3xi16>"), True
     for type in "tensor<?xi32>", "tensor<2x?xi32>", "tensor<*xi32>", "tensor<2xf16>", "tensor<2xbf16>":
         yield on_itself("tosa.sub", type), False
@@ -34,7 +32,7 @@ def differences(random: Random) -> Iterator[tuple[str, bool | None]]:
 
 
 def maxima(random: Random) -> Iterator[tuple[str, bool]]:
-    for type in f"tensor<{random.randint(1, 9)}xi32>", "tensor<?xf32>":
+    for type in "tensor<1xi32>", f"tensor<{random.randint(2, 9)}xi32>", "tensor<?xf32>":
         yield on_itself("tosa.maximum", type), True
         yield on_itself("tosa.maximum", type, other="%z"), False
     yield on_itself("tosa.maximum", "tensor<2xi32>", "tensor<?xi32>"), False
@@ -42,7 +40,7 @@ def maxima(random: Random) -> Iterator[tuple[str, bool]]:
 
 
 def negations(random: Random) -> Iterator[tuple[str, bool]]:
-    known, unknown = f"tensor<{random.randint(1, 9)}xi1>", "tensor<?xi1>"
+    known, unknown = f"tensor<{random.randint(1, 4)}xi1>", "tensor<?xi1>"
     for first, middle, last in product([known, unknown], repeat=3):
         lines = f"%n = tosa.logical_not %x : ({first}) -> {middle}", f"%y = tosa.logical_not %n : ({middle}) -> {last}"
         yield function(f"%x: {first}", last, *lines), first == last

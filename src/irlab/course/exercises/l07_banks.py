@@ -93,7 +93,7 @@ define(
     agrees_with(cost, warps),
     hints=[
         "Turn the addresses into a set of words, since a shared word counts once.",
-        "Count the words in each bank, with `collections.Counter` or a loop, and take the largest count.",
+        "Count the words in each bank, with a loop or `from collections import Counter`, and take the largest count.",
     ],
     explanation="For accesses of up to 4 bytes, that is the hardware's whole rule: the longest queue of different "
     "words.",

@@ -77,9 +77,9 @@ def draw_buffer(yours: object, buffer: MemRefType) -> Drawn:
 def draw_flip(yours: object, flip: int, columns: int) -> Drawn:
     places = [column ^ flip for column in range(columns)]
     outside = [column for column, place in enumerate(places) if place >= columns]
-    truth = "the marked columns leave the row" if outside else "every column stays in the row"
+    truth = "the marked columns leave the row" if outside else "even the marked column, which goes furthest, stays"
     note = f"For a flip of {flip} in a row of {columns} you give {said(yours)}, but {truth}."
-    return tiles.moved_row(note, places, outside)
+    return tiles.moved_row(note, places, outside or [places.index(max(places))])
 
 
 define(

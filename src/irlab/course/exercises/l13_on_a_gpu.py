@@ -76,6 +76,7 @@ define(
         bandwidth,
         lambda random: [
             (1000, 1000, 1.0),
+            (1000, 1000, 700.0),  # so slow that rounding to whole bytes a second shows
             *(
                 (random.randint(1000, 9999), random.randint(1000, 9999), random.randint(1, 999) / 1e5)
                 for _ in range(10)

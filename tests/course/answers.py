@@ -1,0 +1,56 @@
+"""Running an exercise's answer cell as a learner would: after the lesson's other cells, with its text in linecache."""
+
+import functools
+import itertools
+import linecache
+import re
+import textwrap
+from pathlib import Path
+
+from irlab.course import EXERCISES
+from irlab.course.lessons import SOLUTION, find_lessons
+
+TASKS = {task.exercise.id: (lesson, task) for lesson in find_lessons() for task in lesson.tasks}
+
+_cell_numbers = itertools.count()
+
+
+def listed(name):
+    """The (id, remark, code) of each entry of a file of answers."""
+    text = Path(__file__).with_name(name).read_text()
+    return re.findall(r"(?ms)^== (\S+) *([^\n]*)\n(.*?)(?=^==|\Z)", text)
+
+
+@functools.cache
+def without_answers(lesson):
+    """What the lesson's other cells define. So no answer can lean on another."""
+    names, skipped = {}, {at for task in lesson.tasks for at in (task.answer_at, task.check_at)}
+    for position, cell in enumerate(lesson.notebook.cells):
+        needs_gpu = "nbval-ignore-output" in cell.metadata.get("tags", [])
+        if cell.cell_type == "code" and position not in skipped and not needs_gpu:
+            exec(cell.source, names)
+    return names
+
+
+def solved_cell(id):
+    lesson, task = TASKS[id]
+    return lesson.notebook.cells[task.answer_at].source
+
+
+def blank_cell(id):
+    lesson, task = TASKS[id]
+    return lesson.blank.cells[task.answer_at].source
+
+
+def cell_with(id, code):
+    """The answer's cell, with this code in the place of the solution."""
+    return SOLUTION.sub(lambda block: textwrap.indent(code, block[1]), solved_cell(id))
+
+
+def answer_of(id, source, names=None):
+    names = dict(without_answers(TASKS[id][0]) if names is None else names)
+    assert EXERCISES[id].name not in names
+    filename = f"<cell {next(_cell_numbers)}>"
+    linecache.cache[filename] = len(source), None, source.splitlines(keepends=True), filename
+    exec(compile(source, filename, "exec"), names)
+    return names[EXERCISES[id].name]
