@@ -1,6 +1,7 @@
 import base64
 import json
 import random
+import re
 
 import ipywidgets
 import needs
@@ -27,6 +28,7 @@ DIVIDE = """func.func @f() -> tensor<?xi32> {
   %c = tosa.intdiv %a, %a : (tensor<4xi32>, tensor<4xi32>) -> tensor<?xi32>
   return %c : tensor<?xi32>
 }"""
+UNFORESEEN = re.compile(r"\w+Error: ")  # how an explorer words an error that is not about its input
 TEXTS = [
     "",
     "f16",
@@ -57,6 +59,7 @@ def test_no_setting_raises_and_each_has_a_picture_and_words(make):
     for turn in range(600):
         control = draw.choice(list(explorer.controls.values()))
         control.value = random_value(control, draw)
+        assert not UNFORESEEN.match(explorer.summary)
         refused.append("error" in json.loads(json.dumps(explorer.drawing.scene)))
         if turn % 75 == 0:
             bundle = explorer._repr_mimebundle_()
@@ -78,6 +81,7 @@ def test_the_smaller_explorers_take_any_setting(make):
     for turn in range(80):
         control = draw.choice(list(explorer.controls.values()))
         control.value = random_value(control, draw)
+        assert not UNFORESEEN.match(explorer.summary)
         summaries.add(json.loads(json.dumps(explorer.drawing.scene))["summary"])
         assert turn % 40 or explorer.picture().png().startswith(b"\x89PNG")
     assert len(summaries) > 10

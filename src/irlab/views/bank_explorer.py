@@ -111,12 +111,12 @@ class BankExplorer(Explorer):
         self.measure_button.disabled = self["arch"] != "nvidia"
         access = self.access
         panels = [panel(access, SWIZZLE_NAMES.get(self["swizzle"], ""))]
-        remark = ""
+        remark = access.note
         try:
             if self["compare"] != "none" and (rival := self._rival()) != access.layout:
                 panels.append(panel(self._access_to(rival), SWIZZLE_NAMES.get(self["compare"], "")))
         except ValueError as reason:
-            remark = f"No comparison: {reason}."
+            remark = f"{remark} No comparison: {reason}.".strip()
 
         what = f"{self['rows']} x {self['columns']} {self['element']}, {self.chooser.name} {self['op']}"
         lines = [f"{what}, {counted(access.bytes_per_lane, 'byte')} per lane"]

@@ -10,10 +10,11 @@ import ipywidgets
 import traitlets
 
 from irlab.ir import Diagnostic, IRError
+from irlab.rules.mistakes import raised_at
+from irlab.rules.rule import RuleMistake
 from irlab.saving import Settings
 from irlab.views.code_box import CodeBox
 from irlab.views.controls import Fold, Widget, button, checkbox, menu, note, row, set_value, slider, text_field
-from irlab.views.failures import describe_failure
 from irlab.views.frontend import script, stylesheet
 from irlab.views.memory import Place, next_place
 from irlab.views.picture import Picture, Scene
@@ -37,6 +38,15 @@ class Drawing(anywidget.AnyWidget):
 @functools.cache
 def drawing_class(name: str) -> type[Drawing]:
     return type(f"Drawing_{name}", (Drawing,), {"_esm": script(name), "_css": stylesheet(), "__module__": __name__})
+
+
+def _in_words(error: Exception) -> str:
+    """The reason, and the learner's own line if the error arose in their code."""
+    if isinstance(error, RuleMistake):
+        return str(error)  # which names that line already
+    reason = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
+    own_line = raised_at(error)
+    return f"{reason} ({own_line})" if own_line else reason
 
 
 class Explorer(ipywidgets.VBox):  # type: ignore[misc]
@@ -112,8 +122,8 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         except Exception as error:  # a learner's own rule or function may raise anything
             if isinstance(error, IRError):
                 self._mark([error.diagnostic])
-            text = describe_failure(error)
-            return {"error": text, "summary": text, "is_expected": isinstance(error, ValueError)}
+            text = _in_words(error)
+            return {"error": text, "summary": text}
 
     def _mark(self, diagnostics: Sequence[Diagnostic]) -> None:
         for control in self.controls.values():

@@ -11,7 +11,7 @@ from irlab.analysis.profiler import AccessCost, Profile, profile
 from irlab.banks.architectures import architecture
 from irlab.ir import Module
 from irlab.ir.source import Source
-from irlab.lanes.settings import named_arguments
+from irlab.lanes.settings import AS_PASS_OPTIONS, Wording, named_arguments
 from irlab.saving import Settings
 from irlab.views.access_controls import GPUS
 from irlab.views.code_box import CodeBox
@@ -22,6 +22,7 @@ from irlab.views.profile_scene import bank_scene, costliest_execution, listed_li
 
 SOLVER = "irlab-solve-shared-memory"
 PASSES = {"nothing": "", "MLIR's swizzle": "nvgpu-optimize-shared-memory", "irlab's solver": SOLVER}
+FIELDS = Wording('the "block size" field', '{name}=... in the "arguments" field, under More settings', "")
 LOWER_BOUND = "an async copy may take more wavefronts than its addresses alone call for"
 
 
@@ -41,8 +42,9 @@ def _profiled(text: str, after: str, block: str, arguments: str, arch: str) -> R
         else:
             result = passes.optimize_shared_memory(text)
         text = result.module.text(wrapped=False)
-        remarks = [each.message for each in result.diagnostics]
-    return Run(Source.of(text).text, profile(text, block=block or None, arguments=given, arch=arch), remarks)
+        remarks = [each.message.replace(AS_PASS_OPTIONS.block, FIELDS.block) for each in result.diagnostics]
+    profiled = profile(text, block=block or None, arguments=given, arch=arch, wording=FIELDS)
+    return Run(Source.of(text).text, profiled, remarks)
 
 
 class ProfileExplorer(Explorer):
