@@ -7,7 +7,7 @@ from pathlib import Path
 
 from timing import process
 
-from irlab.course.lessons import find_lessons, notebook_bytes
+from irlab.course.lessons import SOLUTION, find_lessons, notebook_bytes
 from irlab.files import write_new
 
 (lesson,) = find_lessons(chosen=["07"])
@@ -16,6 +16,8 @@ for students in 20, 200:
     with tempfile.TemporaryDirectory() as folder:
         for number in range(students):
             notebook = lesson.solved_copy()
+            for cell in notebook.cells:
+                cell.source = SOLUTION.sub(r"\2", cell.source)  # a student's copy has no marks around it
             notebook.cells[lesson.tasks[0].answer_at].source += f"\n# by student {number}"
             write_new(Path(folder, "in", str(number), lesson.path.name), notebook_bytes(notebook))
         time, _ = process(sys.executable, "-m", "irlab", "grade", f"{folder}/in", f"--out={folder}/out")

@@ -15,7 +15,7 @@ from irlab.course.lessons import find_lessons, notebook_bytes
 
 MARKUP = "<img src=x onerror=alert(1)>"
 SEEN_ONLY = """from random import Random
-seen = {*range(0, 264, 2), *Random("bank-of 0").sample(range(2**16), 40)}
+seen = {*range(264), *Random("bank-of 0").sample(range(2**16), 40)}
 def bank(address):
     assert address in seen, f"unseen {address}"
     return address // 4 % 32"""
@@ -92,7 +92,7 @@ CLASS = {
         "endless loop",
     ),
     "hog": (
-        with_cells(answer_bank_of="hoard = []\nwhile True: hoard.append(bytearray(10**8))"),
+        with_cells(answer_bank_of="hoard = []\nwhile True: hoard.append(bytes(10**8))"),
         full_but("bank-of"),
         "out of memory",
     ),
@@ -230,7 +230,7 @@ def test_each_mess_costs_only_its_exercises_and_is_named(graded, name):
 
 
 def test_the_teacher_is_warned_only_where_there_is_something_to_look_into(graded):
-    assert not re.search("warning: (solved|blank|progress|colab|renamed|markdown|upwards):", graded.stderr)
+    assert not re.search("warning: (solved|blank|progress|colab|renamed|upwards):", graded.stderr)
     assert "mine.py" not in graded.stderr
     assert re.search("warning: truncated: .*cut off", graded.stderr)
     assert re.search("warning: below: .*shows a ✓ for smallest-padding", graded.stderr)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from hand_ins import BANKS, SHAPES, contents, rows_of, solved, table, under, with_cells, write_tree, zipped
+from nbformat import v4
 
 from irlab.course.grading import contents as limits
 from irlab.course.grading import folders, grader, store
@@ -23,6 +24,7 @@ from irlab.course.lessons import find_lessons, notebook_bytes
 LESSONS = find_lessons()
 NAME = BANKS.path.name
 RELEASED = sorted(Path(__file__).parents[1].glob("released/*/lessons/*.json"))
+RELEASED_BANKS = Path(__file__).parents[1] / "released/42ab818/lessons/07_banks.json"
 
 FIVE = solved()
 FOUR = with_cells(answer_bank_of="def bank(address):\n    return 0")
@@ -158,6 +160,12 @@ def test_moodle_gets_a_grading_worksheet(grade):
         ({f"al/{NAME}": FOUR, f"al/old/{NAME}": BLANK, f"al/older/{NAME}": BLANK}, {"al": 4}),
         ({f"hw-submissions/hw-al/{NAME}": FIVE}, {"hw-al": 5}),
         ({"al.zip": zipped({NAME: FIVE}), "bo.zip": zipped({NAME: FOUR})}, {"al": 5, "bo": 4}),
+        ({"hw/al.zip": zipped({NAME: FIVE}), "hw/bo.zip": zipped({NAME: FOUR})}, {"al": 5, "bo": 4}),
+        ({"hw.zip": zipped({f"hw/al/{NAME}": FIVE})}, {"al": 5}),
+        (
+            {f"hw/{name}/{each}": FIVE for name in "ab" for each in ("pyproject.toml", f"notebooks/{NAME}")},
+            {"a": 5, "b": 5},
+        ),
         ({"al.zip": zipped({f"work/{NAME}": FIVE})}, {"al": 5}),
         ({"download.zip": zipped({f"al_1_2_{NAME}": FIVE})}, {"al": 5}),
         ({f"al/{NAME}": FIVE, "notes_2026_10_01.txt": b""}, {"al": 5}),
@@ -204,6 +212,31 @@ def test_untouched_copies_of_other_lessons_change_nothing(grade):
     untouched = {lesson.path.name: notebook_bytes(lesson.blank) for lesson in LESSONS}
     assert contents(grade(under("bo", untouched) | files).out) == before
     assert grade(under("bo", untouched) | {f"al/{NAME}": BLANK}).most == 5
+
+
+def test_playing_with_a_lessons_own_cells_is_no_attempt():
+    notebook = BANKS.student_copy()
+    notebook.cells[1].source += "\nprint('the cost of a bank')"
+    assert student_with({NAME: notebook_bytes(notebook)}).attempts[0].is_untouched
+
+
+def test_an_answer_that_the_lesson_gives_further_down_earns_nothing(grade, tmp_path):
+    lesson = BANKS.solved_copy()
+    lesson.cells[BANKS.tasks[0].check_at + 1] = v4.new_code_cell(HELPER.decode())
+    write_tree(tmp_path, {f"mine/{NAME}": notebook_bytes(lesson)})
+    assert grade({f"al/{NAME}": FOUR}, "--source", tmp_path / "mine").scores == {"al": 4}
+
+
+def test_an_earlier_releases_copy_is_graded_where_the_lesson_has_since_changed(grade, tmp_path):
+    """The answer uses `gcd`, which only the earlier lesson imports."""
+    lesson = BANKS.solved_copy()
+    for cell in lesson.cells:
+        cell.source = cell.source.replace("from math import gcd", "import math").replace("= gcd", "= math.gcd")
+    write_tree(tmp_path, {f"mine/{NAME}": notebook_bytes(lesson)})
+    blank = as_released(RELEASED_BANKS, "blank").decode()
+    answered = blank.replace('costs 1.\\"\\"\\"\\n    ...', 'costs 1.\\"\\"\\"\\n    return int(gcd(columns, 32) > 1)')
+    done = grade({f"al/{NAME}": answered.encode()}, "--source", tmp_path / "mine")
+    assert done.scores == {"al": 1} and "<li>" not in done.pages["al"]
 
 
 def as_released(path, side, cells_added=0):
@@ -273,7 +306,7 @@ def test_the_limits_on_a_zips_files_and_bytes(monkeypatch):
 
 def test_no_damage_to_a_zip_or_a_notebook_stops_the_reading():
     chance = random.Random(0)
-    small = as_released(next(path for path in RELEASED if path.stem == BANKS.name), "source")
+    small = as_released(RELEASED_BANKS, "source")
     for _ in range(300):
         data = bytearray(zipped({f"é/{NAME}": small, "a.txt": b"a"}))
         for _ in range(3):
@@ -294,7 +327,10 @@ def test_a_link_in_a_students_folder_is_not_followed(irlab_cli, tmp_path):
     (tmp_path / "in/al/all").symlink_to(tmp_path / "elsewhere")
     (tmp_path / "in/al" / NAME).symlink_to(tmp_path / "elsewhere" / NAME)
     done = irlab_cli("grade", tmp_path / "in", "--out", tmp_path / "out")
-    assert rows_of(tmp_path / "out")["al"]["score"] == "0" and done.stderr.count("it is a link") == 2
+    assert (
+        rows_of(tmp_path / "out")["al"]["score"] == "0"
+        and f"a link, and not the file itself: {NAME}, all." in done.stderr
+    )
 
 
 def test_a_renamed_student_has_one_page_and_the_teachers_files_stay(grade):

@@ -28,16 +28,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "submissions",
         type=Path,
         metavar="SUBMISSIONS",
-        help="a folder or zip: from Canvas, Moodle or GitHub Classroom, or with a folder for each student",
+        help="a folder or zip from Canvas or Moodle, or with a folder or clone for each student",
     )
     parser.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="for the results; name it again to resume"
+        "--out",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="for the results; name it again to resume",
     )
     add_lesson_flags(parser, "each that anyone worked on")
     jobs = min(os.cpu_count() or 1, 8)
     parser.add_argument("--jobs", type=int, default=jobs, metavar="N", help="hand-ins at a time")
-    parser.add_argument("--timeout", type=int, default=20, metavar="SECONDS", help="for each cell and each check (20)")
-    parser.add_argument("--memory", type=int, default=2048, metavar="MIB", help="for each hand-in (2048)")
+    parser.add_argument(
+        "--timeout",
+        type=int,
+        default=20,
+        metavar="SECONDS",
+        help="for each cell and each check (20)",
+    )
+    parser.add_argument(
+        "--memory",
+        type=int,
+        default=2048,
+        metavar="MIB",
+        help="for each hand-in (2048)",
+    )
     parser.epilog = "This runs the students' code with your rights. docs/teaching.md says how to isolate it."
 
 
@@ -68,7 +84,7 @@ def _opened(path: Path) -> Iterator[Folder]:
         try:
             folder = in_zip(path.name, stream)
         except Unreadable as why:
-            raise CommandError(f"{path} is no folder, and {why}. Unpack it, and name the folder") from why
+            raise CommandError(f"{path}: {why}. Name a zip or a folder") from why
         yield folder
 
 
@@ -76,13 +92,14 @@ def _read_class(path: Path, lessons: list[Lesson]) -> tuple[Inbox, list["Student
     from irlab.course.grading.classroom import lessons_in, read_student
 
     with _opened(path) as top:
-        inbox = read_inbox(top, lambda folder: lessons_in(folder, lessons))
+        inbox = read_inbox(top, lambda entry: lessons_in(entry, lessons))
         if not inbox.submissions:
             raise CommandError(
                 f"{path} has no folders, and no files named by Canvas or Moodle:"
                 " put each student's notebooks in a folder named after them"
             )
-        print(f"Found the work of {counted(len(inbox.submissions), 'student')}, {inbox.system.value}.", flush=True)
+        count = counted(len(inbox.submissions), "student")
+        print(f"Found the work of {count}, {inbox.system.value}.", flush=True)
         students = [read_student(submission, lessons) for submission in inbox.submissions]
     if late := [submission.label for submission in inbox.submissions if submission.is_late]:
         print(_printable(f"Late, which costs no points here: {', '.join(late)}."), flush=True)
@@ -127,8 +144,14 @@ def run(options: argparse.Namespace) -> int:
             _warn(f"{student.name}: {warning}")
     for line in results.write_results(options.out, students, lessons, inbox.system):
         print(_printable(line))
-    failures = [(each.name, one.failure) for each in students for one in each.attempts if one.failure]
-    for name, failure in failures:
-        message = _printable(f"{name}: {failure}")
-        print(f"irlab: error: {message}. It scores 0 for now; run the same command again", file=sys.stderr)
-    return 1 if failures else 0
+    return _report_failures(students)
+
+
+def _report_failures(students: list["Student"]) -> int:
+    status = 0
+    for student in students:
+        for failure in filter(None, (attempt.failure for attempt in student.attempts)):
+            message = f"{student.name}: {failure}. It scores 0 for now; run the same command again"
+            print(f"irlab: error: {_printable(message)}", file=sys.stderr)
+            status = 1
+    return status

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from irlab.course.grading.contents import ARCHIVES, DOCUMENTS, Contents, Found, contents_of
-from irlab.course.grading.folders import Folder
+from irlab.course.grading.folders import File, Folder
 from irlab.course.grading.grader import Marks, Work
 from irlab.course.grading.helpers import Helpers, helpers_in
 from irlab.course.grading.inbox import Submission
@@ -73,17 +73,16 @@ class Student:
         return points
 
 
-def lessons_in(folder: Folder, lessons: Sequence[Lesson]) -> set[str]:
-    """Leaving out those of a clone or an installation of irlab."""
-    notebooks = [found for found in contents_of(folder).notebooks if not found.is_in_irlab]
-    matches = [found.hand_in.lesson_among(lessons) for found in notebooks]
-    return {lesson.name for lesson in matches if lesson}
+def lessons_in(entry: File | Folder, lessons: Sequence[Lesson]) -> set[str]:
+    """Leaving out the solved copies that came with irlab."""
+    attempts = read_student(Submission(entry.name, entries=[entry]), lessons).attempts
+    return {attempt.lesson.name for attempt in attempts if not attempt.came_with_irlab}
 
 
 def read_student(submission: Submission, lessons: Sequence[Lesson]) -> Student:
     student = Student(submission.label, submission.name, submission.id)
     contents = contents_of(Folder(submission.name, lambda: submission.entries))
-    student.notes += contents.notes
+    student.notes += contents.notes()
     unused = dict(contents.others)
     for found in contents.notebooks:
         lesson = found.hand_in.lesson_among(lessons)
@@ -138,11 +137,13 @@ def _keep_the_students_own(student: Student) -> None:
         copies = [each for each in handed_in if each.lesson == lesson]
         copies = [each for each in copies if not each.is_solved_copy] or copies
         copies = [each for each in copies if not each.file.stem.endswith("-checkpoint")] or copies
-        student.attempts += [each for each in copies if each.damage or not each.is_untouched] or copies[:1]
+        touched = [each for each in copies if each.damage or not each.is_untouched]
+        student.attempts += touched or copies[:1]
 
     kept = {attempt.file for attempt in student.attempts}
-    if left_out := [each.file for each in everything if each.is_solved_copy and each.file not in kept]:
-        student.notes.append(f"irlab's solved copies do not count beside a student's own: {listed(left_out)}.")
+    solved = [each.file for each in everything if each.is_solved_copy]
+    if left_out := listed([file for file in solved if file not in kept]):
+        student.notes.append(f"Solved copies from irlab do not count beside other work: {left_out}.")
 
 
 def _on_unknown_checks(found: Found, lessons: Sequence[Lesson]) -> Iterator[str]:
@@ -152,7 +153,11 @@ def _on_unknown_checks(found: Found, lessons: Sequence[Lesson]) -> Iterator[str]
         yield f"{found.hand_in.path} checks {listed(unknown)}, which the graded lessons lack."
 
 
-def _on_other_files(paths: list[PurePosixPath], contents: Contents, lessons: Sequence[Lesson]) -> Iterator[str]:
+def _on_other_files(
+    paths: list[PurePosixPath],
+    contents: Contents,
+    lessons: Sequence[Lesson],
+) -> Iterator[str]:
     """Those that may hold work. A README or a picture is named only if there is no notebook."""
     handed_out = {module.name for module in companions(lessons)}
     paths = [path for path in paths if as_first_uploaded(path.name) not in handed_out]
@@ -169,17 +174,20 @@ def _on_other_files(paths: list[PurePosixPath], contents: Contents, lessons: Seq
 
 
 def lessons_worked_on(students: Sequence[Student], lessons: Sequence[Lesson]) -> list[Lesson]:
-    """A copy that only came along, untouched or solved, adds no lesson to the whole class's total."""
+    """A copy that only came along, untouched or solved, adds no lesson to everyone's total."""
     worked = {lesson for student in students for lesson in _worked_on(student)}
     if worked:
         return [lesson for lesson in lessons if lesson in worked]
-    handed_in = Counter(lesson for each in students for lesson in {one.lesson for one in each.attempts})
+    handed_in: Counter[Lesson] = Counter()
+    for student in students:
+        handed_in.update({attempt.lesson for attempt in student.attempts})
     most = max(handed_in.values(), default=0)
     return [lesson for lesson in lessons if handed_in[lesson] == most]
 
 
 def _worked_on(student: Student) -> set[Lesson]:
-    touched = [each for each in student.attempts if not each.is_untouched and not each.came_with_irlab]
+    picked = [each for each in student.attempts if not each.came_with_irlab]
+    touched = [each for each in picked if not each.is_untouched]
     own = [each for each in touched if not each.is_solved_copy]
     return {attempt.lesson for attempt in own or touched}
 
@@ -190,4 +198,5 @@ def on_solved_copies(attempts: Sequence[Attempt]) -> Iterator[str]:
         yield f"A solved copy from irlab was graded, since there is no other: {listed(copies)}."
     for attempt in attempts:
         if attempt.solved_answers and not attempt.is_solved_copy:
-            yield f"{attempt.file} has cells from irlab's solved copy, for {listed(attempt.solved_answers)}."
+            exercises = listed(attempt.solved_answers)
+            yield f"{attempt.file} has cells from irlab's solved copy, for {exercises}."

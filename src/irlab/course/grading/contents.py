@@ -1,11 +1,13 @@
-"""Looking through one student's files: for notebooks, and for what has to be named as not graded."""
+"""Looking through one student's files: for notebooks, and for what is not graded."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
-from irlab.course.grading.folders import DEEPEST_FOLDER, MIB, File, Folder, Unreadable, open_zip
+from irlab.course.grading.folders import DEEPEST_FOLDER, LARGEST_ZIP, MIB, File, Folder, Unreadable, open_zip
 from irlab.course.grading.handins import LARGEST_NOTEBOOK, HandIn, read_hand_in
+from irlab.course.grading.notes import listed
 
 DEEPEST_ZIP = 3
 MOST_NOTEBOOKS = 200
@@ -16,7 +18,9 @@ DOCUMENTS = {".doc", ".docx", ".htm", ".html", ".odt", ".pages", ".pdf", ".pptx"
 
 _MAY_BE_A_NOTEBOOK = {"", ".json", ".txt"}
 _NOTEBOOK_KEY = re.compile(rb'"(cells|cell_type|nbformat)"\s*:')
-_SOURCES_OF_IRLAB = {"benchmarks", "build", "dist", "docs", "src", "tests", "tools", "widgets"}
+_WAY_TO_LESSONS = re.compile(r"[Ll]ib|python[\d.]+t?|(site|dist)-packages|irlab|bundled")
+_PACKAGE_FOLDERS = ("site-packages", "dist-packages")
+_PARTS_OF_A_CLONE = {"benchmarks", "build", "dist", "docs", "src", "tests", "tools", "widgets"}
 _PARTS_OF_AN_ENVIRONMENT = {"Lib", "Scripts", "bin", "conda-meta", "etc", "include", "lib", "lib64", "share"}
 
 
@@ -31,8 +35,22 @@ class Found:
 class Contents:
     notebooks: list[Found] = field(default_factory=list)
     others: dict[PurePosixPath, File] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    unread: dict[str, list[PurePosixPath]] = field(default_factory=dict)  # by the reason
+    limit_met: str = ""
     bytes_read: int = 0
+
+    def notes(self) -> Iterator[str]:
+        for why, paths in self.unread.items():
+            yield f"Not read, since {why}: {listed(paths)}."
+        if self.limit_met:
+            yield f"There is more than the limit of {self.limit_met}. The rest was not read."
+
+
+@dataclass(frozen=True)
+class _Place:
+    path: PurePosixPath
+    zips: int = 0  # that it lies in
+    is_in_irlab: bool = False
 
 
 class _OverTheLimit(Exception):
@@ -42,13 +60,13 @@ class _OverTheLimit(Exception):
 def contents_of(folder: Folder) -> Contents:
     contents = Contents()
     try:
-        _search(folder, PurePosixPath(), contents, zips=0, is_in_irlab=False)
+        _search(folder, _Place(PurePosixPath()), contents)
     except _OverTheLimit as limit:
-        contents.notes.append(f"There is more than the limit of {limit}. The rest was not read.")
+        contents.limit_met = str(limit)
     return contents
 
 
-def is_clone_of_irlab(folder: Folder) -> bool:
+def _is_clone_of_irlab(folder: Folder) -> bool:
     return folder.has("src", "irlab", "__init__.py")
 
 
@@ -56,45 +74,55 @@ def _is_environment(folder: Folder) -> bool:
     return folder.has("pyvenv.cfg") or folder.has("conda-meta")
 
 
-def _search(folder: Folder, path: PurePosixPath, contents: Contents, zips: int, is_in_irlab: bool) -> None:
-    """A student may work inside a clone or an environment, so only their own parts are left out."""
-    if len(path.parts) > DEEPEST_FOLDER:
-        contents.notes.append(f"{path} was not read: it is over {DEEPEST_FOLDER} folders deep.")
-        return
-    for file in folder.files:
+def _search(folder: Folder, place: _Place, contents: Contents) -> None:
+    if _is_environment(folder) or folder.name in _PACKAGE_FOLDERS:
+        for lessons, path in _installed_lessons(folder, place.path):
+            _search(lessons, replace(place, path=path, is_in_irlab=True), contents)
+    for entry in _students_entries(folder):
+        path = place.path / entry.name
         try:
-            if _is_notebook(file):
-                _charge(contents, min(file.size, LARGEST_NOTEBOOK))
-                hand_in = read_hand_in(file, path / file.name)
-                contents.notebooks.append(Found(hand_in, folder, is_in_irlab))
-            elif file.suffix == ".zip":
-                _search_zip(file, path / file.name, contents, zips + 1)
+            if isinstance(entry, File):
+                _look_at(entry, folder, place, contents)
+            elif len(path.parts) > DEEPEST_FOLDER:
+                raise Unreadable(f"it is over {DEEPEST_FOLDER} folders deep")
             else:
-                contents.others[path / file.name] = file
+                _search(entry, _Place(path, place.zips, _holds_lessons(folder, entry)), contents)
         except Unreadable as why:
-            contents.notes.append(f"{path / file.name} was not read: {why}.")
+            contents.unread.setdefault(str(why), []).append(path)
 
-    skipped = {"node_modules"}
-    if is_clone_of_irlab(folder):
-        skipped |= _SOURCES_OF_IRLAB
+
+def _students_entries(folder: Folder) -> list[File | Folder]:
+    """A student may work inside a clone or an environment, so only their own parts are left out."""
+    if folder.name in (*_PACKAGE_FOLDERS, "node_modules"):
+        return []
+    skipped: set[str] = set()
+    if _is_clone_of_irlab(folder):
+        skipped |= _PARTS_OF_A_CLONE
     if _is_environment(folder):
         skipped |= _PARTS_OF_AN_ENVIRONMENT
-        for lessons, where in _installed_lessons(folder, path):
-            _search(lessons, where, contents, zips, is_in_irlab=True)
-    for inner in folder.folders:
-        if inner.name in ("site-packages", "dist-packages"):
-            for lessons, where in _installed_lessons(inner, path / inner.name):
-                _search(lessons, where, contents, zips, is_in_irlab=True)
-        elif inner.name not in skipped:
-            _search(inner, path / inner.name, contents, zips, _holds_lessons(folder, inner))
+    entries: list[File | Folder] = [*folder.files, *folder.folders]
+    return [entry for entry in entries if entry.name not in skipped]
+
+
+def _look_at(file: File, folder: Folder, place: _Place, contents: Contents) -> None:
+    path = place.path / file.name
+    if _is_notebook(file):
+        _charge(contents, min(file.size, LARGEST_NOTEBOOK))
+        contents.notebooks.append(Found(read_hand_in(file, path), folder, place.is_in_irlab))
+    elif file.suffix != ".zip":
+        contents.others[path] = file
+    elif place.zips == DEEPEST_ZIP:
+        raise Unreadable(f"zips are opened only {DEEPEST_ZIP} deep")
+    else:
+        # Each counts for something, so that a great many small ones end too.
+        _charge(contents, max(MIB, min(file.size, LARGEST_ZIP)))
+        _search(open_zip(file), _Place(path, place.zips + 1), contents)
 
 
 def _holds_lessons(folder: Folder, inner: Folder) -> bool:
-    is_project = folder.name == "bundled" or folder.has("pyproject.toml") or is_clone_of_irlab(folder)
-    return is_project and inner.name == "notebooks"
-
-
-_WAY_TO_LESSONS = re.compile(r"[Ll]ib|python[\d.]+t?|(site|dist)-packages|irlab|bundled")
+    if inner.name != "notebooks":
+        return False
+    return folder.name == "bundled" or folder.has("pyproject.toml") or _is_clone_of_irlab(folder)
 
 
 def _installed_lessons(folder: Folder, path: PurePosixPath) -> list[tuple[Folder, PurePosixPath]]:
@@ -104,14 +132,6 @@ def _installed_lessons(folder: Folder, path: PurePosixPath) -> list[tuple[Folder
         return []
     onward = [each for each in folder.folders if _WAY_TO_LESSONS.fullmatch(each.name)]
     return [found for each in onward for found in _installed_lessons(each, path / each.name)]
-
-
-def _search_zip(file: File, path: PurePosixPath, contents: Contents, zips: int) -> None:
-    if zips > DEEPEST_ZIP:
-        raise Unreadable(f"zips are opened only {DEEPEST_ZIP} deep")
-    folder = open_zip(file)
-    _charge(contents, max(file.size, MIB))  # so that many small zips end too
-    _search(folder, path, contents, zips, is_in_irlab=False)
 
 
 def _charge(contents: Contents, size: int) -> None:

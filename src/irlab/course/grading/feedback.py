@@ -17,7 +17,8 @@ _SEAL_START = b"<!-- irlab feedback "
 # Pages had no seal in the first release. Their bodies had only these lines.
 _UNSEALED_BODY = re.compile(
     r"<h1>[^<]*: [\d.]+ of [\d.]+</h1>\n(?:<h2>[^<]*</h2>|<ul>(?:<li>[^<]*</li>)+</ul>|\n|</table>"
-    r"|<p>This lesson is missing[^<]*</p>|<table><tr><th>Exercise</th><th>Points</th><th>Why</th></tr>"
+    r"|<p>This lesson is missing[^<]*</p>"
+    r"|<table><tr><th>Exercise</th><th>Points</th><th>Why</th></tr>"
     r"|<tr><td>[^<]*</td><td>[^<]*</td><td><pre>[^<]*</pre></td></tr>)*</body></html>\n"
 )
 
@@ -38,11 +39,12 @@ def _on_differences(attempt: Attempt) -> Iterator[str]:
     for id, showed_a_tick in differences_from_the_lab(attempt):
         if showed_a_tick:
             yield (
-                f"Your notebook shows a ✓ for {id}, which its code as handed in does not earn. Either a cell"
-                " was changed or deleted after that check ran, or the check has since been made stricter."
+                f"Your notebook shows a ✓ for {id}, which its code as handed in does not earn."
+                " If no note here says why, a cell was changed or deleted after that check ran,"
+                " or the check has since been made stricter."
             )
         else:
-            yield f"Your notebook shows a ✗ for {id}, but its code as handed in passes, and that counts."
+            yield f"Your notebook shows a ✗ for {id}, but the code handed in passes and counts."
 
 
 def _list(notes: Sequence[str]) -> str:
@@ -78,7 +80,8 @@ def _lesson_part(student: Student, lesson: Lesson) -> Iterator[str]:
 
 
 def _score(student: Student, lessons: Sequence[Lesson]) -> str:
-    return f"{as_number(sum(student.points(lessons).values()))} of {as_number(most_points(lessons))}"
+    total = sum(student.points(lessons).values())
+    return f"{as_number(total)} of {as_number(most_points(lessons))}"
 
 
 def _seal(file_name: str, contents: bytes) -> bytes:
@@ -88,7 +91,8 @@ def _seal(file_name: str, contents: bytes) -> bytes:
 
 
 def write_feedback(folder: Path, student: Student, lessons: Sequence[Lesson]) -> None:
-    parts = [f"<h1>{html.escape(student.name)}: {_score(student, lessons)}</h1>", _list(student.notes)]
+    heading = f"<h1>{html.escape(student.name)}: {_score(student, lessons)}</h1>"
+    parts = [heading, _list(student.notes)]
     for lesson in lessons:
         parts += _lesson_part(student, lesson)
     contents = page(student.name, "\n".join(parts)).encode(errors="replace")
@@ -103,7 +107,8 @@ def _is_as_irlab_wrote_it(path: Path) -> bool:
     if start:
         return start + rest == _seal(path.name, contents)
     head, _, body = contents.decode(errors="replace").replace("\r\n", "\n").partition("<body>\n")
-    return f"<title>{html.escape(path.stem)}</title>" in head and bool(_UNSEALED_BODY.fullmatch(body))
+    has_its_name = f"<title>{html.escape(path.stem)}</title>" in head
+    return has_its_name and bool(_UNSEALED_BODY.fullmatch(body))
 
 
 def remove_stale_pages(folder: Path, students: Sequence[Student]) -> list[str]:

@@ -14,7 +14,7 @@ def as_number(points: float) -> str:
 
 
 def as_text(cell: str) -> str:
-    """A spreadsheet would take these for the start of a formula, and a leading quote tells it not to."""
+    """A spreadsheet would take these for a formula, and a leading quote tells it not to."""
     if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")):
         return f"'{cell}"
     return cell
@@ -48,7 +48,7 @@ def _score_to_import(student: Student, lessons: Sequence[Lesson]) -> str:
 
 
 def canvas_table(students: Sequence[Student], lessons: Sequence[Lesson]) -> bytes:
-    """Canvas wants these five columns in this order. It matches a row by its ID, or else by name."""
+    """Canvas wants these five columns in this order. It matches a row by ID, or by name."""
     assignment = f"irlab {lessons[0].name}"
     if len(lessons) > 1:
         assignment += f" to {lessons[-1].name}"
@@ -74,7 +74,7 @@ def moodle_table(students: Sequence[Student], lessons: Sequence[Lesson]) -> byte
 
 
 def _shares(students: Sequence[Student], lessons: Sequence[Lesson]) -> dict[str, float]:
-    """Among those who worked on the lesson, so that a missing file does not look like a hard exercise."""
+    """Among those who worked on the lesson, so that a missing file does not look hard."""
     shares = {}
     for lesson in lessons:
         marks = [student.marks_for(lesson) for student in students if student.worked_on(lesson)]

@@ -36,8 +36,8 @@ _SILENT = logging.Logger("irlab.grader", logging.CRITICAL + 1)  # the feedback t
 _MARKING = "__import__('irlab').course.grading.marking"
 _SETTING_UP = "setting up"
 _WHY_LATER = {
-    Round.AGAIN: "needs a cell further down to run first. It counts, but would fail in a run from the top.",
-    Round.AS_LAST_RUN: "needs the cells in the order in which you last ran them. It counts all the same.",
+    Round.AGAIN: "needs a cell further down to run first. It counts all the same.",
+    Round.AS_LAST_RUN: "needs the cells in the order in which you last ran them. It counts.",
 }
 
 
@@ -103,10 +103,11 @@ class _Progress:
 
 
 class _OwnKernel(AsyncKernelManager):
-    """This Python, whatever kernels are installed; reached through files, so that no port is contested."""
+    """This Python, whatever kernels are installed. It uses files, so no port is contested."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), log=_SILENT)
+        only_this_python = KernelSpecManager(kernel_dirs=[])
+        super().__init__(**options, kernel_spec_manager=only_this_python, log=_SILENT)
 
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         if os.name == "posix":
@@ -129,14 +130,19 @@ class _Run(Execute):  # type: ignore[misc]
             shutdown_kernel="immediate",
             store_widget_state=False,
             startup_timeout=LESSON_CELL_SECONDS,
-            timeout_func=lambda cell: terms.seconds if cell.metadata.is_own else LESSON_CELL_SECONDS,
+            timeout_func=lambda cell: cell.metadata.seconds,
             log=_SILENT,
         )
         self.steps, self.progress, self.terms, self.stop = steps, progress, terms, stop
         self.reached = 0
         self.just_marked: set[tuple[str, str]] = set()  # since the last cell ran
 
-    def output(self, outputs: list[NotebookNode], message: dict[str, Any], *details: object) -> object:
+    def output(
+        self,
+        outputs: list[NotebookNode],
+        message: dict[str, Any],
+        *details: object,
+    ) -> object:
         """All else is dropped, so that a flood of output cannot fill the grader's memory."""
         is_result = message["msg_type"] in ("error", "execute_result")
         is_feedback = FEEDBACK in message["content"].get("data", {})
@@ -192,7 +198,7 @@ class _Run(Execute):  # type: ignore[misc]
                 self.progress.note(step, _in_words(error))
 
     def _has_news(self, step: Step) -> bool:
-        """A cell that ran well at first may fail when it is run twice, which is not the student's doing."""
+        """A cell that ran well at first may fail only because it is run twice."""
         return step.round is Round.IN_ORDER or step.label in self.progress.notes
 
     def _leave_out(self, step: Step, what: str) -> None:
@@ -218,16 +224,22 @@ def _in_words(error: NotebookNode) -> str:
 
 def _cell(step: Step, terms: Terms) -> object:
     source = step.source
-    metadata: dict[str, object] = {"is_own": step.is_own}
+    seconds = terms.seconds if step.is_own else LESSON_CELL_SECONDS
+    metadata: dict[str, object] = {"seconds": seconds}
     if step.exercise:
-        source = f"{_MARKING}.mark(get_ipython(), {step.exercise!r}, {step.answer!r}, {terms.seed!r})"
-        points = find(step.exercise).points
-        metadata["nbgrader"] = {"grade": True, "solution": False, "grade_id": step.exercise, "points": points}
+        arguments = f"{step.exercise!r}, {step.answer!r}, {terms.seed!r}"
+        source = f"{_MARKING}.mark(get_ipython(), {arguments})"
+        metadata["nbgrader"] = {
+            "grade": True,
+            "solution": False,
+            "grade_id": step.exercise,
+            "points": find(step.exercise).points,
+        }
     return v4.new_code_cell(source, metadata=metadata)  # type: ignore[no-untyped-call]
 
 
 def _without(steps: list[Step], reached: int) -> list[Step]:
-    """For a new kernel: the cells so far, then the rest, and never again the step that ended this one."""
+    """For a new kernel: the cells so far and the rest, without the step that ended this one."""
     culprit = steps[reached]
 
     def is_culprit(step: Step) -> bool:
@@ -251,10 +263,11 @@ def _no_marks(lesson: Lesson) -> Marks:
 
 
 def grade(work: Work, terms: Terms, stop: Event) -> Marks:
-    """The student's code runs in a temporary folder, with their helpers and the lesson's modules."""
-    files = work.helpers | {module.name: module.read_bytes() for module in companions([work.lesson])}
-    memory_bytes = terms.memory_mib * 2**20
-    setting_up = f"import irlab.course.grading.marking\n{_MARKING}.prepare(get_ipython(), {memory_bytes})"
+    """The student's code runs in a temporary folder, beside the files that it needs."""
+    modules = {module.name: module.read_bytes() for module in companions([work.lesson])}
+    files = work.helpers | modules
+    preparing = f"{_MARKING}.prepare(get_ipython(), {terms.memory_mib * 2**20})"
+    setting_up = f"import irlab.course.grading.marking\n{preparing}"
     steps = [Step(_SETTING_UP, setting_up, is_own=False), *work.steps]
     progress = _Progress({step.exercise for step in steps if step.exercise}, _no_marks(work.lesson))
     while any(step.exercise and not progress.is_needless(step) for step in steps):

@@ -94,7 +94,8 @@ def _parsed(data: bytes, hand_in: HandIn) -> object:
         return json.loads(text)
     except ValueError:
         cells = list(_whole_cells(text))
-    hand_in.damage.append(f"The file is cut off or damaged: {counted(len(cells), 'cell')} could be read.")
+    whole = counted(len(cells), "cell")
+    hand_in.damage.append(f"The file is cut off or damaged: {whole} could be read.")
     if "\n<<<<<<< " in text:
         hand_in.damage.append("It holds the marks of a git merge that was not finished.")
     return {"cells": cells}

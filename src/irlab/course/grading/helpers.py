@@ -24,7 +24,8 @@ class Helpers:
     def add(self, path: PurePosixPath, file: File) -> bytes:
         room = MOST_HELPER_BYTES - sum(map(len, self.contents.values()))
         if file.size > room or len(self.files) >= MOST_HELPERS:
-            raise Unreadable(f"the limit is {MOST_HELPERS} such files, of {MOST_HELPER_BYTES // MIB} MiB in all")
+            size = f"{MOST_HELPER_BYTES // MIB} MiB"
+            raise Unreadable(f"the limit is {MOST_HELPERS} such files, of {size} in all")
         self.contents[str(path)] = file.read(room)
         self.files.append(file)
         return self.contents[str(path)]
@@ -37,7 +38,8 @@ def helpers_in(folder: Folder, words: set[str]) -> Helpers:
     left = [entry for entry in folder.entries if _first_word(entry.name) != "irlab"]
     while wanted := [entry for entry in left if _first_word(entry.name) in named]:
         left = [entry for entry in left if _first_word(entry.name) not in named]
-        for path, file in (found for entry in wanted for found in _files_of(entry, PurePosixPath())):
+        files = [found for entry in wanted for found in _files_of(entry, PurePosixPath())]
+        for path, file in files:
             try:
                 data = helpers.add(_path_in_the_lab(path, folder), file)
             except Unreadable as why:

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from irlab.course.grading.folders import File, Folder, Unreadable, open_zip
 
-# doejane_LATE_12_345_07_banks-1.ipynb has a user's id, then a file's. Typed text has only the first.
+# doejane_LATE_12_345_07_banks-1.ipynb has a user's id, then a file's. Typed text has no file's.
 _CANVAS = re.compile(
     r"(?:(?P<name>\S*?)_)??(?P<late>(?:LATE|late)_)?(?:(?P<id>\d+)|(?P<alias>anon_[^_]+))_"
     r"(?:\d+_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
@@ -18,6 +18,8 @@ _MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+(?:
 
 LONGEST_NAME_BYTES = 200  # so that it can name a feedback page
 MOST_WRAPPERS = 4
+
+LessonsIn = Callable[[File | Folder], set[str]]  # the names of the lessons that something holds
 
 
 class System(Enum):
@@ -42,14 +44,13 @@ class Inbox:
     strays: list[str]  # files that are nobody's
 
 
-def read_inbox(top: Folder, lessons_in: Callable[[Folder], set[str]]) -> Inbox:
-    """`lessons_in` names the lessons in a folder, which tells a class from one student's folders."""
+def read_inbox(top: Folder, lessons_in: LessonsIn) -> Inbox:
     folder = _class_folder(top, lessons_in)
     system = _system_of(folder)
     submissions: dict[tuple[str, str], Submission] = {}
     strays = []
     for entry in folder.entries:
-        part = _part_of_submission(entry, system, zips_are_students=not folder.folders)
+        part = _owner_of(entry, system, zips_count=not folder.folders)
         if part is None:
             strays.append(entry.name)
             continue
@@ -72,70 +73,54 @@ def _system_of(folder: Folder) -> System:
     return System.FOLDERS
 
 
-def _class_folder(top: Folder, lessons_in: Callable[[Folder], set[str]]) -> Folder:
+def _class_folder(top: Folder, lessons_in: LessonsIn) -> Folder:
     """Zipping and unzipping wrap a class in folders. A lone folder may also be a class of one."""
-    folder = top
+    chosen = folder = top
     for _ in range(MOST_WRAPPERS):
-        if _system_of(folder) is not System.FOLDERS:
-            return folder
-        if len(folder.folders) > 1:
-            is_class = folder is top or _holds_a_class(folder, top, lessons_in)
-            return folder if is_class else top
-        if folder is not top and _is_named_for_a_class(folder) and _has_one_student(folder):
-            return folder
         inner = _only_folder_or_zip(folder)
-        if inner is None:
-            return folder if _has_a_zip_for_each(folder, top) else top
+        if inner is None or _system_of(folder) is not System.FOLDERS:
+            break
+        if _system_of(inner) is not System.FOLDERS or _holds_a_class(inner, folder, lessons_in):
+            chosen = inner
         folder = inner
-    return top
+    return chosen
 
 
-def _zips(folder: Folder) -> list[File]:
-    return [file for file in folder.files if file.suffix == ".zip"]
+def _folders_or_zips(folder: Folder) -> Sequence[File | Folder]:
+    return folder.folders or [file for file in folder.files if file.suffix == ".zip"]
 
 
 def _only_folder_or_zip(folder: Folder) -> Folder | None:
-    if folder.folders:
-        return folder.folders[0]
-    if len(_zips(folder)) != 1:
+    parts = _folders_or_zips(folder)
+    if len(parts) != 1:
         return None
+    if isinstance(parts[0], Folder):
+        return parts[0]
     try:
-        return open_zip(_zips(folder)[0])
+        return open_zip(parts[0])
     except Unreadable:  # which is told when it is read as a student's
         return None
 
 
-def _is_named_for_a_class(folder: Folder) -> bool:
-    return folder.name.lower().endswith("submissions")
-
-
-def _has_one_student(folder: Folder) -> bool:
-    """As `gh classroom clone` names them: hw1-submissions/hw1-octocat."""
-    assignment = folder.name.removesuffix("submissions")
-    return bool(assignment) and any(each.name.startswith(assignment) for each in folder.folders)
-
-
-def _has_a_zip_for_each(folder: Folder, top: Folder) -> bool:
-    is_named = _is_named_for_a_class(folder) or folder.name == top.name
-    return is_named and len(_zips(folder)) > 1
-
-
-def _holds_a_class(folder: Folder, top: Folder, lessons_in: Callable[[Folder], set[str]]) -> bool:
+def _holds_a_class(folder: Folder, parent: Folder, lessons_in: LessonsIn) -> bool:
     """Two students hand in the same lesson, and two folders of one student seldom hold it."""
-    if _is_named_for_a_class(folder) or folder.name == top.name:
-        return True
-    if any(file.suffix == ".ipynb" for file in folder.files) and len(folder.folders) < 3:
+    parts = _folders_or_zips(folder)
+    if len(parts) < 3 and any(file.suffix == ".ipynb" for file in folder.files):
         return False  # a notebook and its backups
+    # `gh classroom clone` makes hw1-submissions, and `zip -r hw1.zip hw1` repeats the name.
+    if folder.name.lower().endswith("submissions") or folder.name == parent.name:
+        return bool(parts)
     seen: set[str] = set()
-    for each in folder.folders:
-        lessons = lessons_in(each)
+    for part in parts:
+        lessons = lessons_in(part)
         if lessons & seen:
             return True
         seen |= lessons
     return False
 
 
-def _part_of_submission(entry: File | Folder, system: System, zips_are_students: bool) -> Submission | None:
+def _owner_of(entry: File | Folder, system: System, zips_count: bool) -> Submission | None:
+    """A submission of this entry alone. A zip beside students' folders is likely the download."""
     if system is System.CANVAS and (found := _CANVAS.fullmatch(entry.name)):
         name = found["name"] or found["alias"] or found["id"]
         renamed = replace(entry, name=found["file"] or found["typed"])
@@ -147,7 +132,7 @@ def _part_of_submission(entry: File | Folder, system: System, zips_are_students:
         return Submission(found["name"], found["id"] or "", entries=[renamed])
     if isinstance(entry, Folder):
         return Submission(entry.name, entries=entry.entries)
-    if system is System.FOLDERS and zips_are_students and entry.suffix == ".zip":
+    if system is System.FOLDERS and zips_count and entry.suffix == ".zip":
         return Submission(entry.name[: -len(".zip")], entries=[entry])
     return None
 

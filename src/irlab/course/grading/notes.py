@@ -54,16 +54,17 @@ def _on_the_answer(task: Task, placing: Placing) -> Iterator[str]:
     if any(defines(cell.source, task) for cell in placing.hand_in.text_cells):
         yield f"The answer cell of {id} is Markdown or raw text, and is blank or not valid Python."
     else:
-        yield f"The answer cell of {id} is missing: no cell defines `{name}`. Was it deleted or renamed?"
+        yield f"The answer cell of {id} is missing: was it deleted, or `{name}` renamed?"
 
 
 def _on_the_check(task: Task, placing: Placing) -> Iterator[str]:
     id, check = task.exercise.id, placing.cell_at(task.check_at)
     calls = sum(id in CHECK.findall(cell.source) for cell in placing.cells)
-    if check and other_answer(check, task):
-        yield f"The check cell of {id} names `{other_answer(check, task)}` as the answer, so that was tried too."
+    if check and (other := other_answer(check, task)):
+        yield f"The check cell of {id} names `{other}` as the answer, so that was tried too."
     elif check in placing.own:
-        yield f"The check cell of {id} was edited. The original check was used, on `{task.exercise.name}`."
+        name = task.exercise.name
+        yield f"The check cell of {id} was edited. The original check was used, on `{name}`."
     elif calls > 1:
         yield f"The check cell of {id} was duplicated, which does no harm."
     elif calls == 0:

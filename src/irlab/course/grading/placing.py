@@ -14,6 +14,7 @@ from irlab.course.grading.names import names_defined, words_in
 from irlab.course.grading.origins import was_handed_out
 from irlab.course.lessons import CHECK, Lesson, Task
 
+_ANY_NAME = re.compile(r"(?m)^ *(%run |from \S+ import \*)")  # such a line may define any name
 _FENCE = re.compile(r"(?m)^```.*\n?")
 
 
@@ -34,16 +35,18 @@ class Placing:
         return {cell: places[cell] for cell in self.cells if cell in places}
 
     def _guesses(self) -> Iterator[tuple[Cell, int]]:
-        """The surest first. A cell's id may be another's in a later release, but not an answer's."""
+        """The surest first. Ids, but for the answers', may move between releases."""
         tasks, blanks = self.lesson.tasks, self.lesson.blank.cells
         code = [at for at, blank in enumerate(blanks) if blank.cell_type == "code"]
         answers = [task.answer_at for task in tasks]
 
         def by_id(positions: list[int]) -> Iterator[tuple[Cell, int]]:
-            return ((cell, at) for cell in self.cells for at in positions if blanks[at].get("id") in cell.ids)
+            for cell in self.cells:
+                yield from ((cell, at) for at in positions if blanks[at].get("id") in cell.ids)
 
         yield from by_id(answers)
-        yield from ((cell, at) for cell in self.cells for at in code if blanks[at].source == cell.source)
+        for cell in self.cells:
+            yield from ((cell, at) for at in code if blanks[at].source == cell.source)
         yield from by_id(code)
         for task in tasks:
             yield from ((cell, task.answer_at) for cell in self.cells if defines(cell.source, task))
@@ -64,9 +67,15 @@ class Placing:
         return [task for task in self.lesson.tasks if self._is_attempted(task)]
 
     def _is_attempted(self, task: Task) -> bool:
-        if task.exercise.name in self.words or self.cell_at(task.answer_at) in self.own:
+        if self.cell_at(task.answer_at) in self.own:
             return True
-        return any(other_answer(cell, task) for cell in self.own)
+        return any(_may_answer(cell, task) for cell in self.own)
+
+
+def _may_answer(cell: Cell, task: Task) -> bool:
+    if defines(cell.source, task) or other_answer(cell, task) or _ANY_NAME.search(cell.source):
+        return True
+    return task.exercise.name in cell.source and task.exercise.name in names_defined(cell.source)
 
 
 def is_about(cell: Cell, task: Task) -> bool:
@@ -75,13 +84,18 @@ def is_about(cell: Cell, task: Task) -> bool:
 
 def other_answer(cell: Cell, task: Task) -> str:
     """The name in `check("id", name)`, if the cell checks its answer that way."""
-    call = rf"""\bcheck\(\s*["']{task.exercise.id}["']\s*,\s*(?:answer\s*=\s*)?([^\W\d]\w*)\s*[,)]"""
-    found = re.search(call, cell.source)
+    call = rf"""\bcheck\(\s*["']{task.exercise.id}["']\s*,\s*"""
+    name = r"(?:answer\s*=\s*)?([^\W\d]\w*)\s*[,)]"
+    found = re.search(call + name, cell.source)
     return found[1] if found else ""
 
 
 def _is_own(cell: Cell, lesson: Lesson) -> bool:
     return bool(cell.source.strip()) and not was_handed_out(cell.source, lesson)
+
+
+def _unfenced(cell: Cell) -> Cell:
+    return replace(cell, source=_FENCE.sub("", cell.source).strip("\n"))
 
 
 def _code_saved_as_text(hand_in: HandIn, lesson: Lesson) -> list[Cell]:
@@ -91,8 +105,7 @@ def _code_saved_as_text(hand_in: HandIn, lesson: Lesson) -> list[Cell]:
     needed = {task.exercise.name for task in lesson.tasks}
     needed.update(word for source in own for word in words_in(source))
 
-    cells = [replace(cell, source=_FENCE.sub("", cell.source).strip("\n")) for cell in hand_in.text_cells]
-    written = [cell for cell in cells if _is_own(cell, lesson)]
+    written = [cell for cell in map(_unfenced, hand_in.text_cells) if _is_own(cell, lesson)]
     answers = [cell for cell in written if names_defined(cell.source) & (needed - defined)]
     needed.update(word for cell in answers for word in words_in(cell.source))  # and their helpers
     return [cell for cell in written if names_defined(cell.source) & (needed - defined)]

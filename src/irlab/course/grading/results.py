@@ -13,13 +13,18 @@ from irlab.files import write_whole
 from irlab.words import counted
 
 
-def write_results(out: Path, students: Sequence[Student], lessons: Sequence[Lesson], system: System) -> list[str]:
+def write_results(
+    out: Path,
+    students: Sequence[Student],
+    lessons: Sequence[Lesson],
+    system: System,
+) -> list[str]:
     """Returns what to tell the teacher."""
     write_whole(out / "grades.csv", gradebook.grades_table(students, lessons))
     if system is System.MOODLE:
         write_whole(out / "moodle-import.csv", gradebook.moodle_table(students, lessons))
         most = gradebook.as_number(gradebook.most_points(lessons))
-        advice = f"For Moodle, set the maximum grade to {most} and upload moodle-import.csv as a grading worksheet."
+        advice = f"For Moodle, upload moodle-import.csv as a worksheet, with a maximum grade of {most}."
     else:
         write_whole(out / "canvas-import.csv", gradebook.canvas_table(students, lessons))
         advice = "For Canvas, import canvas-import.csv in the gradebook."
@@ -59,6 +64,6 @@ def warnings_on_lessons(students: Sequence[Student], graded: Sequence[Lesson]) -
     for lesson, count in workers.items():
         if count < max(workers.values()) / 2:
             yield (
-                f"{lesson.name} counts for everyone, though only {counted(count, 'student')} worked on it."
-                " Use --lessons to say which count."
+                f"{lesson.name} counts for everyone, though only {counted(count, 'student')}"
+                " worked on it. Use --lessons to say which count."
             )

@@ -168,4 +168,8 @@ def _marking(task: Task, answer: str = "") -> Step:
 
 
 def _markings(placing: Placing) -> Iterator[Step]:
-    return map(_marking, placing.attempted)
+    """Not where the lesson itself gives the answer's name a value, which is not the student's."""
+    answers = {task.answer_at for task in placing.lesson.tasks}
+    given = [source for at, source in _runnable_cells(placing).items() if at not in answers]
+    taken = {name for source in given for name in names_defined(source)}
+    return (_marking(task) for task in placing.attempted if task.exercise.name not in taken)
