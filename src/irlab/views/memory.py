@@ -1,7 +1,7 @@
 """What a learner set in an explorer, kept in the metadata of the cell that shows it.
 
 widgets/memory.js writes the metadata, and JupyterLab sends it back to the kernel whenever the cell is run.
-docs/architecture.md gives the format.
+docs/explorers.md gives the format.
 """
 
 from collections import Counter
