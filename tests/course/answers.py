@@ -1,4 +1,4 @@
-"""Running an exercise's answer cell as a learner would: after the lesson's other cells, with its text in linecache."""
+"""Running an exercise's answer cell after the lesson's other cells, as IPython would."""
 
 import functools
 import itertools

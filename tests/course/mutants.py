@@ -1,4 +1,7 @@
-"""Small changes to a solution, such as a learner might make by mistake. Nothing here knows any one exercise."""
+"""Small changes to a solution, such as a learner might make by mistake.
+
+Nothing here knows any one exercise.
+"""
 
 import ast
 import copy

@@ -1,4 +1,7 @@
-"""Is an answer right? Told without irlab's judges: from the solution on far more inputs, or from the statement."""
+"""Is an answer right? This uses no judge.
+
+It tells from the solution on far more inputs, or from the statement.
+"""
 
 import math
 import struct
@@ -38,7 +41,7 @@ def buffers():
         yield (irlab.parse_type(f"memref<{'x'.join(shape)}xf32, 3>"),)
 
 
-# For each answer that is a function, arguments that its statement allows. The small ones come first.
+# For each answer that is a function, arguments that its statement allows.
 DOMAINS = {
     "element-address": lambda: product(range(100), range(32)),
     "count-elements": lambda: zip(shapes([0, 1, 2, 7, DYNAMIC], 5)),
@@ -89,7 +92,10 @@ def agrees(domain):
 
 
 def is_conflict_free(columns, element_bytes, length, groups):
-    """For a swizzle of 32 rows. Each group has the cells at which lanes start that are served together."""
+    """For a swizzle of 32 rows.
+
+    Each group has the cells at which lanes start that are served together.
+    """
 
     def is_right(answer, _):
         places = {(row, column): answer(row, column) for row in range(32) for column in range(columns)}
@@ -147,7 +153,7 @@ def defeats_the_solver(answer, _):
 
 
 def vanishes(answer, _):
-    """MLIR's own pass leaves only the return, and drops none of the three ops as dead before it folds them."""
+    """MLIR's own pass leaves only the return, and none of the three ops was dead."""
     folded, live = needs.mlir_opt(answer, "--canonicalize"), needs.mlir_opt(answer, "--cse").stdout
     has_all = all(f"{name} " in live for name in ("tosa.add", "tosa.sub", "tosa.intdiv"))
     return has_all and "return %arg0" in folded.stdout and "tosa." not in folded.stdout

@@ -1,4 +1,4 @@
-"""Does a rule behave as the solution does? Both are called on many ops, with neither the driver nor a judge."""
+"""Does a rule behave as the solution does? Both are called on many ops, with no judge."""
 
 import contextlib
 import functools

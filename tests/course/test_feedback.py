@@ -3,6 +3,7 @@
 import builtins
 import html
 import re
+from itertools import pairwise
 
 import nbformat
 import pytest
@@ -13,7 +14,7 @@ from nbclient import NotebookClient
 
 from irlab.course import EXERCISES, check
 from irlab.course.lessons import SOLUTION
-from irlab.views import sheets
+from irlab.views import BankExplorer, sheets
 
 WRONG = listed("wrong_answers.txt")
 DRAWN = [id for id in TASKS if EXERCISES[id].draw]
@@ -107,6 +108,13 @@ def test_no_words_of_a_picture_overprint_or_are_cut(id):
             assert not box.count_overlaps(boxes[:at])
 
 
+def test_the_row_labels_of_a_flat_tile_do_not_overprint():
+    figure = BankExplorer(rows=4, columns=64, access="[0][lane / 2 * 4]", width=16).picture().figure
+    FigureCanvasAgg(figure).draw()
+    places = [label.get_window_extent() for label in figure.axes[0].get_yticklabels()]
+    assert len(places) >= 4 and all(abs(a.y0 - b.y0) > 0.9 * a.height for a, b in pairwise(places))
+
+
 SLIPS = [
     ("fold-the-difference", "yield Guard('g', True)\nreturn 5\n", "return 5"),
     ("fold-the-difference", "if op:\n    return 5\nreturn 6\n", "return 5"),
@@ -182,7 +190,7 @@ def test_what_a_verdict_says_to_type_works_with_nothing_imported():
 
 @pytest.mark.parametrize("id", TASKS)
 def test_hints_use_only_modules_and_classes_that_the_lesson_has(id):
-    """Checked are the names in code that are followed by a dot or a bracket, or start with a capital."""
+    """Those are the names before a dot or a bracket, and those that start with a capital."""
     known = {*without_answers(TASKS[id][0]), *dir(builtins), *re.findall(r"\w+", blank_cell(id))}
     for hint in EXERCISES[id].hints:
         code = " ".join(re.findall("`([^`]*)`", re.sub(r"`tosa\.\w+`|\"[^\"]*\"", "", hint)))

@@ -1,7 +1,7 @@
-"""The checks, tested by mutation: a changed solution must pass if it is still right, and fail if it is not.
+"""The checks, tested by mutation: a changed solution must pass just if it is still right.
 
-The mutants come from the lessons, so a new exercise is tested at once. Until `oracles.py` can tell its right answers,
-every mutant of it has to fail.
+The mutants come from the lessons, so a new exercise is tested at once. Until `oracles.py` can
+tell its right answers, every mutant of it has to fail.
 """
 
 import contextlib

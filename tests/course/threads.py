@@ -1,4 +1,7 @@
-"""Running a small kernel one thread at a time, each as far as its next barrier. irlab runs all threads in step."""
+"""Running a small kernel one thread at a time, each as far as its next barrier.
+
+irlab runs all threads in step.
+"""
 
 import operator
 from collections import defaultdict
@@ -72,7 +75,10 @@ def has_conflict(logs):
 
 
 def transposes_safely(text):
-    """Whether the first or the last thread runs first. The accesses to %in and %out must be as they were."""
+    """Whether the first or the last thread runs first.
+
+    The accesses to %in and %out must be as they were.
+    """
     module = irlab.parse(text)
     for direction in 1, -1:
         memory, logs = run_block(module, direction)

@@ -1,8 +1,9 @@
 """A simple check of where a kernel's barriers stand.
 
-Two shared accesses need a barrier between them if one writes, and different threads meet at one byte. The order of
-the ops is read from the text, and the addresses from a profile. So it does not tell one turn of a loop from another,
-and takes a barrier under a condition for none.
+Two shared accesses need a barrier between them if one writes, and different threads meet at one
+byte. The order of the ops is read from the text, and the addresses from a profile. So it does not
+tell one turn of a loop from another, and takes every loop to run. A barrier under a condition
+counts only if every shared access is under it too.
 """
 
 from collections.abc import Iterator
@@ -30,14 +31,17 @@ class Race:
     byte: int  # of a shared buffer
 
 
-def _in_order(parent: Op, callers: tuple[Op, ...] = ()) -> Iterator[Op]:
-    """The ops as a thread meets them. A loop's come twice, since its end is followed by its start."""
+def _in_order(parent: Op, accesses: set[Op], callers: tuple[Op, ...] = ()) -> Iterator[Op]:
+    """The ops as a thread meets them.
+
+    A loop's first ones come twice, since its end is followed by its start.
+    """
     for op in parent.children():
-        inside = list(_in_order(op, callers))
+        inside = list(_in_order(op, accesses, callers))
         if op.name == "func.call" and op not in callers:
             callee = find_symbol(op, op.properties["callee"].path)
-            inside = list(_in_order(callee, (*callers, op))) if callee else []
-        if op.name in CONDITIONS:
+            inside = list(_in_order(callee, accesses, (*callers, op))) if callee else []
+        if op.name in CONDITIONS and not accesses.issubset(inside):
             inside = [each for each in inside if each.name not in BARRIERS]
         yield op
         yield from inside
@@ -46,7 +50,7 @@ def _in_order(parent: Op, callers: tuple[Op, ...] = ()) -> Iterator[Op]:
 
 
 def _next_turn(body: list[Op]) -> list[Op]:
-    """A loop's ops once more, without the stretches between its barriers, which the first turn has had."""
+    """A loop's ops once more, without the stretches between its barriers."""
     barriers = [at for at, op in enumerate(body) if op.name in BARRIERS]
     if not barriers:
         return []
@@ -80,7 +84,7 @@ def missing_barrier(module: Module, profile: Profile) -> Race | None:
     traces = {access.trace.op: access.trace for access in profile.accesses}
     for kernel in (op for op in module.walk() if op.name in KERNELS):
         since_barrier: list[Op] = []
-        for op in _in_order(kernel):
+        for op in _in_order(kernel, set(traces)):
             if op.name in BARRIERS:
                 since_barrier = []
             if op not in traces or op in since_barrier:

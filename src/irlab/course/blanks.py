@@ -1,4 +1,4 @@
-"""What a learner was given: the blank of an answer, and the names that the cells above it define."""
+"""What a learner was given: an answer's blank, and the names that the cells above define."""
 
 import ast
 import functools
@@ -15,7 +15,10 @@ SOLUTION = re.compile(r"(?ms)^( *)#+ BEGIN SOLUTION *\n(.*?)^ *#+ END SOLUTION *
 
 @functools.cache
 def _cells_up_to_answer(lesson: str, id: str) -> list[str]:
-    """The lesson's code cells, the answer's last. A teacher's own lesson is not at hand, and gives none."""
+    """The lesson's code cells, the answer's last.
+
+    A teacher's own lesson is not at hand, and gives none.
+    """
     for path in LESSONS.glob("*.ipynb"):
         if not path.name.startswith(f"{lesson}_"):
             continue

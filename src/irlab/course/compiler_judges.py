@@ -1,4 +1,7 @@
-"""Judging answers that are IR, by running irlab's compiler on them. Also the programs that rules are tried on."""
+"""Judging answers that are IR, by running irlab's compiler on them.
+
+Also the programs that rules are tried on.
+"""
 
 import contextlib
 import textwrap
@@ -66,7 +69,10 @@ def parsed(answer: Any) -> Module:
 
 
 def awkward_inputs(program: Module, random: Random) -> Inputs:
-    """Arguments for the program's function. Over the sets, each element takes each awkward number."""
+    """Arguments for the program's function.
+
+    Over the sets, each element takes each awkward number.
+    """
     columns = []
     for parameter in first_function(program).regions[0].entry.arguments:
         type: Any = parameter.type

@@ -1,4 +1,4 @@
-"""Judging a kernel that transposes a 32 x 32 tile through shared memory: by running it, and by its barriers."""
+"""Judging a kernel that transposes a 32 x 32 tile through shared memory."""
 
 import re
 import textwrap

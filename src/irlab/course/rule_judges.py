@@ -1,4 +1,4 @@
-"""Judging answers that are rules, by running irlab's compiler with them on programs from the smallest up."""
+"""Judging answers that are rules, by compiling programs with them, from the smallest up."""
 
 import contextlib
 import io
@@ -21,13 +21,14 @@ from irlab.rules.rule import RuleMistake
 from irlab.rules.trace import APPLIED, CRASHED, PASSED, REJECTED
 
 HUNTED_PROGRAMS = 250
-EITHER = None  # in the place of "must it fold?": it need not, but a fold that keeps the result is right too
+# In the place of "must it fold?": it need not, but a fold that keeps the result is right too.
+EITHER = None
 
 Programs = Callable[[Random], Iterable[tuple[str, bool | None]]]
 
 
 class _YourRule(RuleDefinition):
-    """The learner's rule, under a name that no rule of irlab's can have, so that its steps stand out."""
+    """The learner's rule, under a name that none of irlab's has, so that its steps stand out."""
 
     @cached_property
     def name(self) -> str:
@@ -50,7 +51,7 @@ class _Trial:
         return Mistake(self.text, self.expected, actual + printed_aside(self.printed), case=failure)
 
     def crash(self) -> Mistake | None:
-        """An exception of Python's own may be a missing guard, but is as often a slip of the pen."""
+        """An exception of Python's own may be a missing guard, but is as often a typo."""
         crash = self.result.crash
         if not crash:
             return None
@@ -72,7 +73,7 @@ class _Trial:
 
 
 def _telling_step(steps: list[Step]) -> Step | None:
-    """The step at which the rule did something, or else the one nearest to the function's result."""
+    """The step at which the rule did something, or else the last in the text."""
     acted = [step for step in steps if step.outcome in (APPLIED, CRASHED)]
     if acted:
         return acted[-1]
@@ -134,7 +135,10 @@ def _hunted_mistake(rule: RuleDefinition, random: Random) -> Mistake | None:
 
 
 def folds(programs: Programs, *, hunted: bool = False) -> Judge:
-    """The answer is a fold. Each program comes with whether it must fold. With `hunted`, the hunter has a go too."""
+    """The answer is a fold.
+
+    Each program comes with whether it must fold. With `hunted`, the hunter has a go too.
+    """
 
     def judge(answer: Any, random: Random) -> Mistake | None:
         rule = _rule(answer, "fold")

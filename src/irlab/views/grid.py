@@ -14,6 +14,7 @@ from matplotlib.transforms import Affine2D
 from irlab.views.picture import GRID, INK, MUTED, PAPER
 
 Cell = tuple[int, int]
+FLATTEST = 8  # columns for each row
 FILLED = 0.86  # the most of a cell's width that its label may take
 
 
@@ -32,10 +33,12 @@ def draw_grid(
     colours: Mapping[Cell, str],
     labels: Mapping[Cell, object],
     label_size: float = 0.6,
-    cell_width: float = 1,
+    cell_width: float | None = None,
 ) -> None:
     """Cell (row, column) is centred on x = column, y = row. Both sizes are in cell heights."""
     rows, columns = shape
+    if cell_width is None:  # square, unless the grid would be too flat for the labels at its side
+        cell_width = float(np.clip(FLATTEST * rows / columns, 0.5, 1))
     image = np.full((rows, columns, 3), to_rgb(PAPER))
     for cell, colour in colours.items():
         image[cell] = to_rgb(colour)

@@ -1,4 +1,7 @@
-"""A sheet as a still picture. Its parts are measured in inches, and then placed from the top down."""
+"""A sheet as a still picture.
+
+Its parts are measured in inches, and then placed from the top down.
+"""
 
 import math
 import textwrap

@@ -34,7 +34,10 @@ def requests(addresses: Sequence[object], wrong: Collection[int] = ()) -> Table:
 
 
 def _queues(addresses: Sequence[int], lanes: range, width: int) -> list[list[str]]:
-    """For each bank of this width, its places in turn. Lanes that want the same data share a place."""
+    """For each bank of this width, its places in turn.
+
+    Lanes that want the same data share a place.
+    """
     banks: list[dict[int, str]] = [{} for _ in range(WAVEFRONT_BYTES // width)]
     for lane in lanes:
         unit = addresses[lane] // width
@@ -99,7 +102,10 @@ def pairs(yours: object, addresses: Sequence[int]) -> Drawn:
 
 
 def padding(element_bytes: int, width: int) -> Callable[[object, int], Drawn]:
-    """For a function from a tile's columns to its padding. Each lane takes `width` bytes of its own row."""
+    """For a function from a tile's columns to its padding.
+
+    Each lane takes `width` bytes of its own row.
+    """
     step = width // element_bytes
 
     def column(pitch: int) -> list[int]:

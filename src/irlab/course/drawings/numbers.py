@@ -46,7 +46,10 @@ def answers_on_a_grid(
 def answers_nearby(
     reference: Callable[..., object], varied: str, values: range, if_right: Callable[[Any], Drawn]
 ) -> Drawer:
-    """The failing input among its neighbours, which differ in the last argument. That one has `values`."""
+    """The failing input among its neighbours, which differ in the last argument.
+
+    That one has `values`.
+    """
 
     def draw(answer: Any, mistake: Mistake | None) -> Any:
         if not mistake:

@@ -1,4 +1,7 @@
-"""What the pictures are made of. The views are imported only once one is wanted, since a grader needs none."""
+"""What the pictures are made of.
+
+The views are imported only once one is wanted, since a grader needs none.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -50,7 +53,10 @@ def marked_if(is_wrong: bool, value: object) -> Cell:
 
 @dataclass(frozen=True)
 class Table:
-    """`rows` and `columns` are labels, and `axes` says what they are. A short row ends in empty cells."""
+    """`rows` and `columns` are labels, and `axes` says what they are.
+
+    A short row ends in empty cells.
+    """
 
     title: str
     rows: Sequence[object]
@@ -118,7 +124,7 @@ def said(value: object) -> str:
 
 
 def failing_call(draw: Callable[..., Drawn], *, if_right: Callable[[Any], Drawn] | None = None) -> Drawer:
-    """For `agrees_with`: `draw` gets what the answer gave, and then the arguments on which it failed."""
+    """For `agrees_with`: `draw` gets what the answer gave, then the failing arguments."""
 
     def drawer(answer: Any, mistake: Mistake | None) -> "Picture | None":
         if not mistake:

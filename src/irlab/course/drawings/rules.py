@@ -1,4 +1,4 @@
-"""The picture of a rule on the program that it gets wrong: the ops, how each guard came out, and the result."""
+"""The picture of a rule on the program that it gets wrong: ops, guards and result."""
 
 from dataclasses import dataclass
 from typing import Any

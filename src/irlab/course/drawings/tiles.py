@@ -107,7 +107,10 @@ def moved_row(note: str, new_columns: Sequence[object], wrong: Collection[int]) 
 
 
 def swizzled(tile: Layout, new_columns: Array, lanes: Sequence[Place], width: int, note: str = "") -> Drawn:
-    """The bank of each access-sized piece of the tile. One warp's pieces are shaded, and its conflicts marked."""
+    """The bank of each access-sized piece of the tile.
+
+    One warp's pieces are shaded, and its conflicts marked.
+    """
     length = max(width, WORD_BYTES) // tile.element_bytes
     group_size = WAVEFRONT_BYTES // width
 

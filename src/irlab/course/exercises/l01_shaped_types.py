@@ -32,7 +32,7 @@ def by_name(text: str) -> str:
 
 
 def naming_dynamic(judge: Judge) -> Judge:
-    """The same judge, but its counterexamples say DYNAMIC where they would have that number's 19 digits."""
+    """The same judge, but its counterexamples say DYNAMIC in the place of its 19 digits."""
 
     def named(answer: Any, random: Random) -> Mistake | None:
         try:

@@ -119,7 +119,7 @@ def is_address(address: object) -> bool:
 
 
 def judge_five(answer: Any, _: Random) -> Mistake | None:
-    """The mistake's case has the lanes that are at fault, which are none if only the cost is wrong."""
+    """The mistake's case has the lanes at fault: none, if only the cost is wrong."""
     addresses = list(answer)
     if bad := [lane for lane, address in enumerate(addresses) if not is_address(address)]:
         return Mistake(f"lane {bad[0]}", "a whole multiple of 4, from 0 up", shown(addresses[bad[0]]), case=bad)
