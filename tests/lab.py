@@ -106,7 +106,7 @@ def save(page):
 
 def set_theme(page, name):
     page.evaluate("theme => jupyterapp.commands.execute('apputils:change-theme', {theme})", f"JupyterLab {name}")
-    page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {name}']")
+    page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {name}']", state="attached")
     page.wait_for_selector("#jupyterlab-splash", state="detached")
 
 

@@ -57,14 +57,18 @@ def _axis_label(name: str, shown: int, total: int) -> str:
 
 
 def _draw_queues(axes: Axes, panel: Panel) -> None:
+    width = panel["banks_per_lane"]  # a lane's banks are drawn as one cell
     colours, labels = {}, {}
     for request in panel["requests"]:
         first_lane, *others = request["lanes"]
-        for step in range(panel["banks_per_lane"]):
-            cell = request["wavefront"] - 1, request["bank"] + step
-            colours[cell] = _colour(request)
-            labels[cell] = f"{first_lane}+" if others else str(first_lane)
-    draw_grid(axes, (panel["wavefronts"], panel["bank_count"]), colours, labels)
+        cell = request["wavefront"] - 1, request["bank"] // width
+        colours[cell] = _colour(request)
+        labels[cell] = f"{first_lane}+" if others else str(first_lane)
+    columns = panel["bank_count"] // width
+    draw_grid(axes, (panel["wavefronts"], columns), colours, labels, cell_width=width)
+    if width > 1:
+        named = range(0, columns, max(1, columns // 8))
+        axes.set_xticks(named, [f"{column * width}–{(column + 1) * width - 1}" for column in named])
     for group in panel["groups"][1:]:
         axes.axhline(group["first"] - 1.5, color=INK, linewidth=1.2)
     ticks = sorted({0, *range(3, panel["wavefronts"], 4)})
