@@ -88,8 +88,9 @@ class Verdict:
         )
 
     def _repr_html_(self) -> str:
+        whole_words = 'style="word-break: normal"'
         left = 'style="text-align: left; vertical-align: top"'
-        cells = {label: f"<pre>{html.escape(text)}</pre>" for label, text in self.details}
+        cells = {label: f"<pre {whole_words}>{html.escape(text)}</pre>" for label, text in self.details}
         if self.mistake and self.mistake.gives_it_away:
             cells["expected"] = _folded("Show it", cells["expected"])
         rows = (f"<tr><th {left}>{label}</th><td {left}>{cell}</td></tr>" for label, cell in cells.items())

@@ -75,4 +75,5 @@ def _draw_queues(axes: Axes, panel: Panel) -> None:
     axes.set_yticks(ticks, [str(tick + 1) for tick in ticks])
     axes.set_title("Which lane does each bank serve, and when?", size=9)
     lines = "; a line parts two groups of lanes" if len(panel["groups"]) > 1 else ""
-    axes.set(xlabel=f"bank{lines}", ylabel="wavefront")
+    axes.set_xlabel(f"bank{lines}")
+    axes.set_ylabel("wavefront", loc="top")  # centred, it would reach the title of a short queue
