@@ -203,7 +203,9 @@ def test_a_students_own_copy_counts_and_never_irlabs(grade):
     own = {"clone": 0, "venv": 4, "in a venv": 4, "answers": 0, "copy": 0, "checkpoint": 4, "other lesson": 0}
     assert (done.scores, done.most) == (only | own, 5)
     assert set(re.findall("warning: (.*): A solved copy from irlab was graded", done.stderr)) == set(only)
-    assert "do not count" in done.pages["clone"] and ".py" not in done.stderr
+    assert "do not count, in anything/notebooks/" in done.pages["clone"]
+    assert "warning: copy: A solved copy does not count" in done.stderr
+    assert not re.search("warning: (clone|venv|in a venv): .*(solved|not a notebook|Not read)", done.stderr)
 
 
 def test_untouched_copies_of_other_lessons_change_nothing(grade):

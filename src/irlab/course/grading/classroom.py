@@ -52,6 +52,7 @@ class Student:
     id: str
     attempts: list[Attempt] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # for both the student and the teacher
+    asides: list[str] = field(default_factory=list)  # for the student alone
 
     def attempts_at(self, lesson: Lesson) -> list[Attempt]:
         """The best first, which is the one that counts."""
@@ -141,9 +142,11 @@ def _keep_the_students_own(student: Student) -> None:
         student.attempts += touched or copies[:1]
 
     kept = {attempt.file for attempt in student.attempts}
-    solved = [each.file for each in everything if each.is_solved_copy]
-    if left_out := listed([file for file in solved if file not in kept]):
-        student.notes.append(f"Solved copies from irlab do not count beside other work: {left_out}.")
+    left_out = [each for each in everything if each.is_solved_copy and each.file not in kept]
+    if files := listed([each.file for each in left_out if not each.came_with_irlab]):
+        student.notes.append(f"A solved copy does not count beside the student's own: {files}.")
+    if folders := sorted({f"{each.file.parent}/" for each in left_out if each.came_with_irlab}):
+        student.asides.append(f"irlab's own solved lessons do not count, in {listed(folders)}.")
 
 
 def _on_unknown_checks(found: Found, lessons: Sequence[Lesson]) -> Iterator[str]:

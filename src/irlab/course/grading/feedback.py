@@ -92,7 +92,7 @@ def _seal(file_name: str, contents: bytes) -> bytes:
 
 def write_feedback(folder: Path, student: Student, lessons: Sequence[Lesson]) -> None:
     heading = f"<h1>{html.escape(student.name)}: {_score(student, lessons)}</h1>"
-    parts = [heading, _list(student.notes)]
+    parts = [heading, _list(student.notes + student.asides)]
     for lesson in lessons:
         parts += _lesson_part(student, lesson)
     contents = page(student.name, "\n".join(parts)).encode(errors="replace")
