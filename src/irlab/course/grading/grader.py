@@ -30,7 +30,7 @@ from irlab.ir.source import shorten
 LESSON_CELL_SECONDS = 300  # these are ours, and only slow if the machine is
 MOST_OUTPUTS = 8
 # With many threads, numpy and malloc would reserve more address space than the limit allows.
-KERNEL_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"}
+KERNEL_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2", "IRLAB_PROGRESS": "off"}
 
 _SILENT = logging.Logger("irlab.grader", logging.CRITICAL + 1)  # the feedback tells what goes wrong
 _MARKING = "__import__('irlab').course.grading.marking"
