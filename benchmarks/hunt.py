@@ -3,7 +3,7 @@
 import statistics
 import time
 
-from irlab.analysis import hunt
+from irlab.hunter import hunt
 from irlab.rules import GUARDS
 from irlab.rules.guards import CRASH, OWN, WRONG
 

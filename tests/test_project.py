@@ -13,7 +13,21 @@ import pytest
 
 SOURCE = needs.ROOT / "src/irlab"
 PAGES = [needs.ROOT / "README.md", *sorted((needs.ROOT / "docs").glob("*.md"))]
-LAYERS = ["ir", "banks", "rules", "dialects", "lanes", "passes", "analysis", "gpu", "views", "course", "cli"]
+LAYERS = [
+    "ir",
+    "banks",
+    "rules",
+    "dialects",
+    "simulator",
+    "profiler",
+    "passes",
+    "hunter",
+    "analysis",
+    "gpu",
+    "views",
+    "course",
+    "cli",
+]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from irlab.analysis.profiler import profile
     from irlab.banks import Layout, wavefronts
     from irlab.ir import IRError
     from irlab.ir.syntax.parser import parse_type
     from irlab.passes import canonicalize, optimize_shared_memory, parse, solve_shared_memory, verify
+    from irlab.profiler import profile
     from irlab.rules import CompilerCrash
 
 __all__ = [
@@ -36,7 +36,7 @@ _HOMES = {
     "IRError": "ir",
     "Layout": "banks",
     "parse_type": "ir.syntax.parser",
-    "profile": "analysis.profiler",
+    "profile": "profiler",
     "wavefronts": "banks",
 }
 _PACKAGES = ("analysis", "banks", "course", "gpu", "ir", "passes", "rules", "views")

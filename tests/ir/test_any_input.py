@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import irlab
-from irlab.analysis.choices import Choices
-from irlab.analysis.hunter import SUBJECTS, case_of
+from irlab.hunter.choices import Choices
+from irlab.hunter.hunting import SUBJECTS, case_of
 from irlab.ir import limits
 from irlab.ir.syntax import long_lists
 

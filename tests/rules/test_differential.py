@@ -12,9 +12,9 @@ import needs
 import pytest
 
 from irlab import IRError, passes
-from irlab.analysis.choices import Choices
-from irlab.analysis.hunter import Hunter, case_of
 from irlab.dialects.tosa.legacy import OLD_PAD
+from irlab.hunter.choices import Choices
+from irlab.hunter.hunting import Hunter, case_of
 from irlab.rules.engine import Mode
 
 PROGRAMS = 3000

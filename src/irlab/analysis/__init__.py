@@ -1,8 +1,5 @@
-"""Finding out what programs do: a reference evaluator, and a hunter for programs that the compiler gets wrong."""
+"""The names under which the hunter and the evaluator were released. They live in `irlab.hunter`."""
 
-from irlab.analysis.evaluator import evaluate
-from irlab.analysis.hunter import Hunt, hunt
-from irlab.analysis.judge import Finding
-from irlab.dialects.tosa.arrays import NotModelled, Undefined
+from irlab.hunter import Finding, Hunt, NotModelled, Undefined, evaluate, hunt
 
 __all__ = ["Finding", "Hunt", "NotModelled", "Undefined", "evaluate", "hunt"]

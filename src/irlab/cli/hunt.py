@@ -3,9 +3,9 @@
 import argparse
 import sys
 
-from irlab.analysis.hunter import PROGRAMS, hunt
 from irlab.cli import CommandError
 from irlab.cli.progress import progress_bar
+from irlab.hunter.hunting import PROGRAMS, hunt
 from irlab.passes.flags import add_guard_flags, guards_of
 from irlab.rules import UnknownGuard
 

@@ -4,14 +4,14 @@ import argparse
 import json
 import sys
 
-from irlab.analysis.profiler import profile
 from irlab.banks import ARCHITECTURES, NoFigures
 from irlab.cli import CommandError
 from irlab.cli.files import read_source
 from irlab.ir import IRError, limits
 from irlab.ir.syntax.parser import Parser
-from irlab.lanes.settings import AS_FLAGS, SettingsError, named_arguments
 from irlab.passes.pipeline import verified
+from irlab.profiler import profile
+from irlab.simulator.mlir.settings import AS_FLAGS, SettingsError, named_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from irlab.analysis.profiler import Profile
 from irlab.ir import Module, Op
 from irlab.ir.structure import find_symbol
-from irlab.lanes import Trace
+from irlab.profiler import Profile
+from irlab.simulator.mlir import Trace
 
 BARRIERS = ("gpu.barrier", "nvvm.barrier0")
 KERNELS = ("gpu.launch", "gpu.func")

@@ -12,13 +12,14 @@ from typing import Any
 import numpy as np
 
 from irlab import passes
-from irlab.analysis.evaluator import run_function
-from irlab.analysis.judge import INPUT_SETS, Case, changed_result
 from irlab.course.drawings.rules import Difference
 from irlab.course.exercise import Judge, Mistake
 from irlab.course.judges import Crashed, shown
-from irlab.dialects.tosa.arrays import Array, Undefined, are_identical, dtype_of
+from irlab.dialects.tosa.dtypes import dtype_of
+from irlab.hunter.evaluator import run_function
+from irlab.hunter.judge import INPUT_SETS, Case, changed_result
 from irlab.ir import DYNAMIC, IRError, Module, Op
+from irlab.ir.arrays import Array, Undefined, are_identical
 
 AWKWARD_INTEGERS = [-3, 0, 1, 2, 127]
 AWKWARD_FLOATS = [-3, -0.0, 0.5, np.inf, np.nan]

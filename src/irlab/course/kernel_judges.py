@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from irlab.analysis.profiler import AccessCost, Profile, profile
 from irlab.course.barriers import Race, missing_barrier
 from irlab.course.compiler_judges import parsed
 from irlab.course.drawings import banks
 from irlab.course.drawings.parts import Drawn, Note, Table, marked_if, mistake_note, picture
 from irlab.course.exercise import Mistake
-from irlab.dialects.tosa.arrays import Array
 from irlab.ir import IRError, Module
-from irlab.lanes.settings import SettingsError
+from irlab.ir.arrays import Array
+from irlab.profiler import AccessCost, Profile, profile
+from irlab.simulator.mlir.settings import SettingsError
 
 SIZE = 32
 CORNER = 6  # rows and columns that are drawn around a wrong element

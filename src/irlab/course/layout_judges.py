@@ -13,7 +13,7 @@ from irlab.course.drawings import tiles
 from irlab.course.drawings.parts import result_of
 from irlab.course.exercise import Drawer, Judge, Mistake
 from irlab.course.judges import Crashed, call, shown, spell_call
-from irlab.dialects.tosa.arrays import Array
+from irlab.ir.arrays import Array
 
 
 @dataclass(frozen=True)

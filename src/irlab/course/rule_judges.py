@@ -10,11 +10,11 @@ from random import Random
 from typing import Any
 
 from irlab import passes
-from irlab.analysis import hunt
 from irlab.course.compiler_judges import Inputs, awkward_inputs, change_on, first_difference
 from irlab.course.drawings.rules import RuleFailure
 from irlab.course.exercise import Judge, Mistake
 from irlab.course.judges import Crashed, own_line, printed_aside, shown
+from irlab.hunter import hunt
 from irlab.ir import Module
 from irlab.rules import Result, RuleDefinition, Step
 from irlab.rules.rule import RuleMistake

@@ -14,8 +14,8 @@ from irlab.ir.attributes import TypeAttr
 from irlab.ir.definitions import SEGMENTS
 from irlab.ir.ops import insert_with_inputs
 from irlab.ir.types import I1, I32, INDEX
-from irlab.lanes.footprints import Footprint
 from irlab.passes.shared_buffers import PLAIN_TWIN, SharedBuffer, Use
+from irlab.simulator.mlir.footprints import Footprint
 
 ULT = IntegerAttr.of(6)  # the predicate "unsigned less than"
 

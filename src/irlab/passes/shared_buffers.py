@@ -10,9 +10,9 @@ from irlab.dialects.gpu import WORKGROUP_COUNT
 from irlab.dialects.memref import kept_dimensions, mixed_entries
 from irlab.ir import MemRefType, Op, Value
 from irlab.ir.structure import find_symbol
-from irlab.lanes.machine import is_shared
-from irlab.lanes.values import byte_size
 from irlab.passes.alignment import Multiple, multiple_of
+from irlab.simulator.mlir.machine import is_shared
+from irlab.simulator.mlir.values import byte_size
 
 # An affine op's indices must stay affine, and XOR is not. So each becomes its plain twin.
 PLAIN_TWIN = {

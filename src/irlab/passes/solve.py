@@ -13,10 +13,6 @@ from irlab.banks import NoFigures, Solution, Sweep, solve
 from irlab.banks.layouts import MOST_ELEMENTS
 from irlab.ir import Diagnostic, IRError, Op
 from irlab.ir.attributes import UNIT
-from irlab.lanes import Run, Settings, SettingsError, run_kernels
-from irlab.lanes.footprints import WIDEST, Footprint
-from irlab.lanes.settings import AS_PASS_OPTIONS, named_arguments
-from irlab.lanes.values import Unknown, byte_size
 from irlab.passes.context import Context
 from irlab.passes.relayout import move_to
 from irlab.passes.shared_buffers import SharedBuffer, Use, is_attribution, shared_buffers
@@ -24,6 +20,10 @@ from irlab.passes.swizzle import first_culprit
 from irlab.rules import Guard, Rule, RuleDefinition
 from irlab.rules.engine import as_crash, run_rule
 from irlab.rules.trace import APPLIED, CRASHED, detail_of
+from irlab.simulator.mlir import Run, Settings, SettingsError, run_kernels
+from irlab.simulator.mlir.footprints import WIDEST, Footprint
+from irlab.simulator.mlir.settings import AS_PASS_OPTIONS, named_arguments
+from irlab.simulator.mlir.values import Unknown, byte_size
 from irlab.words import counted
 
 STATIC_SHARED_BYTES = 48 * 1024  # what a kernel may allocate statically on NVIDIA's GPUs; AMD's allow more

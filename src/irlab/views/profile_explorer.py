@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from irlab import passes
-from irlab.analysis.profiler import AccessCost, Profile, profile
 from irlab.banks.architectures import architecture
 from irlab.ir import Module
 from irlab.ir.source import Source
-from irlab.lanes.settings import AS_PASS_OPTIONS, Wording, named_arguments
+from irlab.profiler import AccessCost, Profile, profile
 from irlab.saving import Settings
+from irlab.simulator.mlir.settings import AS_PASS_OPTIONS, Wording, named_arguments
 from irlab.views.access_controls import GPUS
 from irlab.views.code_box import CodeBox
 from irlab.views.controls import menu, row, show_if, slider, text_field

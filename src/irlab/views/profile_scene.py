@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from irlab.analysis.profiler import AccessCost
 from irlab.banks import Layout, TileAccess, wavefronts
 from irlab.banks.architectures import architecture
 from irlab.banks.cost import WAVEFRONT_BYTES
 from irlab.ir.source import shorten
-from irlab.lanes.trace import Execution, describe
-from irlab.lanes.values import byte_size
+from irlab.profiler import AccessCost
+from irlab.simulator.mlir.trace import Execution, describe
+from irlab.simulator.mlir.values import byte_size
 from irlab.views.bank_scene import panel
 from irlab.views.picture import Scene
 

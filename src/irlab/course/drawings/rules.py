@@ -5,8 +5,8 @@ from typing import Any
 
 from irlab.course.drawings.parts import Drawn, Note, Table, marked_if, mistake_note, picture, plain
 from irlab.course.exercise import Mistake
-from irlab.dialects.tosa.arrays import Array, are_identical
 from irlab.ir import DenseElements, Module, Op
+from irlab.ir.arrays import Array, are_identical
 from irlab.rules import Step
 
 MOST_ELEMENTS = 12

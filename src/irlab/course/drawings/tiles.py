@@ -23,7 +23,7 @@ from irlab.course.drawings.parts import (
 )
 from irlab.course.exercise import Drawer, Mistake
 from irlab.course.judges import are_equal
-from irlab.dialects.tosa.arrays import Array
+from irlab.ir.arrays import Array
 
 Place = tuple[int, int]
 AXES = "rows down, columns across"

@@ -7,7 +7,6 @@ from random import Random
 from typing import Any
 
 from irlab import passes
-from irlab.analysis import evaluate
 from irlab.course.compiler_judges import (
     constant,
     first_function,
@@ -18,6 +17,7 @@ from irlab.course.drawings import numbers
 from irlab.course.drawings.parts import Drawn, failing_call
 from irlab.course.exercise import Mistake, define
 from irlab.course.judges import agrees_with, predicts
+from irlab.hunter import evaluate
 from irlab.ir import Op
 from irlab.ir.types import as_signed
 from irlab.rules import divide_toward_zero

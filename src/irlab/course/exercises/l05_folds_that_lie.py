@@ -8,7 +8,6 @@ from random import Random
 from typing import Any
 
 from irlab import passes
-from irlab.analysis import evaluate
 from irlab.course.compiler_judges import (
     awkward_inputs,
     change_on,
@@ -20,6 +19,7 @@ from irlab.course.drawings import numbers
 from irlab.course.drawings.parts import Drawn, failing_call, failing_prediction
 from irlab.course.exercise import Mistake, define
 from irlab.course.judges import agrees_with, predicts, shown
+from irlab.hunter import evaluate
 
 
 def multiplication(a: int, b: int, shift: int, type: str = "tensor<1xi32>") -> str:

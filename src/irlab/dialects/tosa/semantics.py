@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from irlab.dialects.tosa.arrays import Array, dtype_of, is_real, narrow, range_of, require, widen
 from irlab.dialects.tosa.build import INFERRED, axis_of, ignores_nan
+from irlab.dialects.tosa.dtypes import dtype_of
 from irlab.ir import Op
+from irlab.ir.arrays import Array, is_real, narrow, range_of, require, widen
 
 Meaning = Callable[..., Array]  # (op, *operands)
 MEANINGS: dict[str, Meaning] = {}

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from irlab.dialects.tosa.arrays import Array, dtype_of, is_real, range_of, require, widen
 from irlab.dialects.tosa.build import ignores_nan
+from irlab.dialects.tosa.dtypes import dtype_of
 from irlab.dialects.tosa.semantics import larger, means, result
 from irlab.ir import Op
+from irlab.ir.arrays import Array, is_real, range_of, require, widen
 
 
 def _taps(op: Op, image: Array, kernel: Sequence[int], fill: Any) -> Iterator[tuple[int, int, Array]]:
