@@ -13,6 +13,7 @@ The rule is stopped at the first guard that does not hold, so the code after a `
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from types import GeneratorType, ModuleType
 from typing import Any
 
@@ -62,7 +63,9 @@ class RuleDefinition:
 
     @cached_property
     def summary(self) -> str:
-        return (self.function.__doc__ or "").strip().partition("\n")[0]
+        """The first paragraph of the rule's docstring, as one line."""
+        lines = (self.function.__doc__ or "").strip().splitlines()
+        return " ".join(takewhile(bool, map(str.strip, lines)))
 
     def __call__(self, op: Op) -> Rule:
         outcome = self.function(op)
