@@ -8,11 +8,15 @@ from irlab.ir.syntax.parser import Parser
 from irlab.ir.syntax.printer import Printer
 from irlab.ir.types import I1, I32, INDEX
 
+# An op's predicate is stored as its position in one of these lists.
+INTEGER_PREDICATES = "eq ne slt sle sgt sge ult ule ugt uge"
+FLOAT_PREDICATES = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true"
+
 ATTRIBUTES.update(
     fastmath=angled("#arith.fastmath"),
     overflow=angled("#arith.overflow"),
-    int_predicate=numbered("eq ne slt sle sgt sge ult ule ugt uge"),
-    float_predicate=numbered("false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true"),
+    int_predicate=numbered(INTEGER_PREDICATES),
+    float_predicate=numbered(FLOAT_PREDICATES),
     rounding=numbered("to_nearest_even downward upward toward_zero to_nearest_away", I32),
     typed=AttributeKind("TypedAttr instance", lambda attribute: getattr(attribute, "type", None) is not None),
 )

@@ -1,6 +1,6 @@
 """Affine expressions and maps, such as `(d0, d1)[s0] -> (d0 * 32 + d1 + s0)`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -41,6 +41,15 @@ def evaluate(expression: Expression, value_of: Callable[[Variable], Any]) -> Any
     if isinstance(expression, Binary):
         return OPERATORS[expression.operator](evaluate(expression.left, value_of), evaluate(expression.right, value_of))
     return value_of(expression) if isinstance(expression, Variable) else expression
+
+
+def divisions_in(expression: Expression) -> Iterator[Binary]:
+    """Each `floordiv`, `ceildiv` and `mod` in an expression."""
+    if isinstance(expression, Binary):
+        yield from divisions_in(expression.left)
+        yield from divisions_in(expression.right)
+        if expression.operator in ("floordiv", "ceildiv", "mod"):
+            yield expression
 
 
 def is_linear(expression: Expression) -> bool:
