@@ -11,14 +11,11 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from irlab.ir.ops import Op
+from typing import Any, Protocol
 
 SEGMENTS = "operandSegmentSizes"
 TRAITS = {
@@ -45,6 +42,17 @@ class Entry:
     constraint: str
 
 
+class GroupedOp(Protocol):
+    """What a definition must know of an op to find its groups. ops.py builds on this file."""
+
+    @property
+    def operands(self) -> Sized: ...
+    @property
+    def results(self) -> Sized: ...
+    @property
+    def properties(self) -> Mapping[str, Any]: ...
+
+
 @dataclass(frozen=True, eq=False)
 class OpDefinition:
     name: str
@@ -57,8 +65,9 @@ class OpDefinition:
     constant: str = ""  # the property that its result always equals
     reads: str = ""  # the operand whose memory it reads
     writes: str = ""
-    shape_fault: Callable[[Op], str | None] | None = None  # what else its syntax relies on, such as a block's arguments
-    upgrade: Callable[[Op], None] | None = None  # rewrites an older spelling, right after parsing
+    # Both take the op. The first checks what else its syntax relies on, like a block's arguments.
+    shape_fault: Callable[..., str | None] | None = None
+    upgrade: Callable[..., None] | None = None  # rewrites an older spelling, right after parsing
 
     def _entries(self, side: int, sigil: str) -> Mapping[str, Entry]:
         entries = (_ENTRY.fullmatch(text.strip()) for text in self.signature.partition("->")[side].split(", "))
@@ -87,7 +96,7 @@ class OpDefinition:
         fixed = takewhile(lambda entry: not entry.count, self.operands.values())
         return {entry.name: position for position, entry in enumerate(fixed)}
 
-    def span(self, op: Op, name: str) -> slice:
+    def span(self, op: GroupedOp, name: str) -> slice:
         """Where the group `name` lies among the op's operands or results."""
         if (position := self.fixed_operands.get(name)) is not None:
             return slice(position, position + 1)
