@@ -1,4 +1,5 @@
-// One layout in the bank explorer: the queues at the banks, and the tile. views/bank_scene.py makes its data.
+// One layout in the bank explorer: the queues at the banks, and the tile.
+// views/bank_scene.py makes its data.
 
 const TALLEST_TILE = 480;
 const TALLEST_QUEUES = 370;
@@ -9,9 +10,16 @@ function lanesText(lanes) {
   return lanes.length === 1 ? `lane ${numbers}` : `lanes ${numbers}`;
 }
 
+function formulaView(formula) {
+  if (!formula) return html("p");
+  return html("p.formula.muted", {}, "[row, col] is at ", html("code", {}, formula));
+}
+
 class Panel {
   constructor(data, player, tip) {
-    Object.assign(this, { data, player, pointed: null });
+    this.data = data;
+    this.player = player;
+    this.pointed = null;
     this.hasGroups = data.groups.length > 1;
     const tileLabel = `The ${data.name} tile, with each element's bank.`;
     this.tile = new Grid(tileLabel, tip, (row, column) => this.point(this.inTile(row, column)));
@@ -19,17 +27,13 @@ class Panel {
     this.queues = new Grid(queuesLabel, tip, (row, bank) => this.point(this.inQueues(row, bank)));
     this.status = html("p.status");
 
-    const name = html(`span.chip.${data.wavefronts > data.ideal ? "orange" : "blue"}`, {}, data.name);
-    const formula = data.formula && html("p.formula.muted", {}, "[row, col] is at ", html("code", {}, data.formula));
+    const colour = data.wavefronts > data.ideal ? "orange" : "blue";
+    const cost = html("p.cost", {}, html(`span.chip.${colour}`, {}, data.name), " ", data.words);
     const queuesTitle = html("h4", {}, "Which lanes queue at each bank?");
+    const queues = html("div.queues", {}, queuesTitle, this.status, this.queues.canvas);
     const tileTitle = html("h4", {}, "Which bank holds each element?");
-    const pictures = html(
-      "div.pictures",
-      {},
-      html("div.queues", {}, queuesTitle, this.status, this.queues.canvas),
-      html("div.tile", {}, tileTitle, formula || html("p"), this.tile.canvas),
-    );
-    this.element = html("section.panel", {}, html("p.cost", {}, name, " ", data.words), pictures);
+    const tile = html("div.tile", {}, tileTitle, formulaView(data.formula), this.tile.canvas);
+    this.element = html("section.panel", {}, cost, html("div.pictures", {}, queues, tile));
   }
 
   colourOf({ wavefront, conflict }) {
@@ -38,7 +42,7 @@ class Panel {
     return conflict ? "orange" : "blue";
   }
 
-  /** Row 0 holds the banks. Below come the wavefronts, with a heading before each group of lanes. */
+  /** The row of a wavefront. Row 0 holds the banks, and each group of lanes has a heading. */
   rowOf(wavefront) {
     if (!this.hasGroups) return wavefront;
     return wavefront + this.data.groups.filter(({ first }) => first <= wavefront).length;
@@ -53,7 +57,7 @@ class Panel {
     return liftAt(from) + (position - from) * (liftAt(from + 1) - liftAt(from));
   }
 
-  asksOf(request, bank) {
+  asksBank(request, bank) {
     return request.bank <= bank && bank < request.bank + this.data.banks_per_lane;
   }
 
@@ -69,15 +73,16 @@ class Panel {
     const place = `Row ${row}, column ${column} is in bank ${bank}`;
     if (!request) return { bank, words: `${place}.` };
     const lanes = request.lanes.filter((_, index) => covers(request.cells[index]));
-    return { bank, request, words: `${place}, for ${lanesText(lanes)} in wavefront ${request.wavefront}.` };
+    const words = `${place}, for ${lanesText(lanes)} in wavefront ${request.wavefront}.`;
+    return { bank, request, words };
   }
 
   inQueues(row, bank) {
     if (row < 0) return null;
     const unlifted = row + Math.round(this.lift);
-    const asking = this.data.requests.filter((request) => this.asksOf(request, bank));
-    const request = row > 0 && asking.find(({ wavefront }) => this.rowOf(wavefront) === unlifted);
-    if (request) {
+    const asking = this.data.requests.filter((request) => this.asksBank(request, bank));
+    const request = asking.find(({ wavefront }) => this.rowOf(wavefront) === unlifted);
+    if (row > 0 && request) {
       const [tileRow, column] = request.cells[0];
       const served = `Wavefront ${request.wavefront} serves ${lanesText(request.lanes)}`;
       return { bank, request, words: `${served} from row ${tileRow}, column ${column}.` };
@@ -87,7 +92,8 @@ class Panel {
     const group = groups.findLast(({ first }) => this.rowOf(first) - 1 <= unlifted) ?? groups[0];
     const length = asking.filter((each) => each.group === group.group).length;
     const whose = this.hasGroups ? ` for ${group.lanes}` : "";
-    return { bank, words: `Bank ${bank} has ${length} in its queue${whose}. Its elements are outlined in the tile.` };
+    const queue = `Bank ${bank} has ${length} in its queue${whose}.`;
+    return { bank, words: `${queue} Its elements are outlined in the tile.` };
   }
 
   point(pointed) {
@@ -116,12 +122,24 @@ class Panel {
   }
 
   drawTile() {
-    const { rows, columns, padding, requests, elements_per_lane: width, elements_per_word: wordWidth } = this.data;
+    const { rows, columns, padding, elements_per_lane: width } = this.data;
     const grid = this.tile;
     grid.start(rows, columns + padding, { tallest: TALLEST_TILE });
     grid.pen.globalAlpha = 0.35;
     grid.fill(0, 0, columns, "line", rows);
     grid.pen.globalAlpha = 1;
+    const shaded = this.shadeRequestedElements();
+    this.writeBanks(shaded);
+    const pointedCells = this.pointed?.request?.cells ?? [];
+    for (const [row, column] of pointedCells) grid.outline(row, column, width);
+    this.labelTile();
+    grid.outlinePointed();
+  }
+
+  /** Returns the elements that it shaded, by their row-major index. */
+  shadeRequestedElements() {
+    const { columns, requests, elements_per_lane: width, elements_per_word: wordWidth } = this.data;
+    const grid = this.tile;
     const shaded = new Set();
     for (const request of requests) {
       for (const [row, column] of request.cells) {
@@ -131,14 +149,7 @@ class Panel {
         for (let step = 0; step < width; step++) shaded.add(row * columns + column + step);
       }
     }
-    this.writeBanks(shaded);
-    for (const [row, column] of this.pointed?.request?.cells ?? []) grid.outline(row, column, width);
-    for (let row = 0; row < rows; row++) {
-      for (let column = columns; column < columns + padding; column++) grid.write(row, column, 1, "·", "muted");
-      if (row % tickStep(grid.tall) === 0) grid.tick(row, { row });
-    }
-    for (let column = 0; column < columns; column += tickStep(grid.wide)) grid.tick(column, { column });
-    grid.outlinePointed();
+    return shaded;
   }
 
   writeBanks(shaded) {
@@ -147,20 +158,38 @@ class Panel {
     banks.forEach((bank, at) => {
       const row = Math.floor(at / columns);
       const column = at % columns;
-      if (column === 0 || banks[at - 1] !== bank || grid.fits(1)) {
+      const colour = shaded.has(at) ? "on-fill" : "muted";
+      const startsWord = column === 0 || banks[at - 1] !== bank;
+      if (grid.fits(1)) {
+        grid.write(row, column, 1, bank, colour);
+      } else if (startsWord) {
         // Small elements that share a word share its number.
         let run = 1;
-        while (!grid.fits(1) && column + run < columns && banks[at + run] === bank) run++;
-        grid.write(row, column, run, bank, shaded.has(at) ? "on-fill" : "muted");
+        while (column + run < columns && banks[at + run] === bank) run++;
+        grid.write(row, column, run, bank, colour);
       }
       if (bank === this.pointed?.bank && !this.pointed.request) grid.outline(row, column, 1);
     });
   }
 
+  /** Dots the padding, and numbers the rows and columns. */
+  labelTile() {
+    const { rows, columns, padding } = this.data;
+    const grid = this.tile;
+    for (let row = 0; row < rows; row++) {
+      for (let pad = 0; pad < padding; pad++) grid.write(row, columns + pad, 1, "·", "muted");
+      if (row % tickStep(grid.cellHeight) === 0) grid.tick(row, { row });
+    }
+    const columnStep = tickStep(grid.cellWidth);
+    for (let column = 0; column < columns; column += columnStep) grid.tick(column, { column });
+  }
+
   drawQueues() {
-    const { requests, groups, wavefronts, bank_count: banks, banks_per_lane: width } = this.data;
-    const { lift, queues: grid } = this;
-    grid.start(1 + this.rowOf(wavefronts), banks, { tallest: TALLEST_QUEUES, lowest: LOWEST_WITH_NUMBER });
+    const { requests, wavefronts, bank_count: banks, banks_per_lane: width } = this.data;
+    const grid = this.queues;
+    const lift = this.lift;
+    const rows = 1 + this.rowOf(wavefronts);
+    grid.start(rows, banks, { tallest: TALLEST_QUEUES, lowest: LOWEST_WITH_NUMBER });
     for (const request of requests) {
       const row = this.rowOf(request.wavefront) - lift;
       if (row <= 0) continue;
@@ -170,17 +199,23 @@ class Panel {
       const standsOut = request.wavefront === this.player.step || request === this.pointed?.request;
       if (standsOut) grid.outline(row, request.bank, width);
     }
-    for (let wavefront = 1; wavefront <= wavefronts; wavefront++) {
-      const row = this.rowOf(wavefront) - lift;
-      if (row >= 1) grid.tick(wavefront, { row });
-    }
-    for (const { first, lanes } of this.hasGroups ? groups : []) {
-      const row = this.rowOf(first) - 1 - lift;
-      if (row >= 1) grid.heading(row, lanes);
-    }
+    this.labelQueues(lift);
     this.drawBanks(); // last, so that a lane which is served slides in underneath
     if (this.pointed?.bank !== undefined) grid.outline(0, this.pointed.bank, 1);
     grid.outlinePointed();
+  }
+
+  /** Numbers the wavefronts, and names each group of lanes. */
+  labelQueues(lift) {
+    for (let wavefront = 1; wavefront <= this.data.wavefronts; wavefront++) {
+      const row = this.rowOf(wavefront) - lift;
+      if (row >= 1) this.queues.tick(wavefront, { row });
+    }
+    if (!this.hasGroups) return;
+    for (const { first, lanes } of this.data.groups) {
+      const row = this.rowOf(first) - 1 - lift;
+      if (row >= 1) this.queues.heading(row, lanes);
+    }
   }
 
   drawBanks() {
@@ -188,7 +223,7 @@ class Panel {
     const grid = this.queues;
     const served = requests.filter(({ wavefront }) => wavefront === this.player.step);
     for (let bank = 0; bank < banks; bank++) {
-      const isBusy = served.some((request) => this.asksOf(request, bank));
+      const isBusy = served.some((request) => this.asksBank(request, bank));
       grid.fill(0, bank, 1, isBusy ? "yellow" : "line");
       grid.write(0, bank, 1, bank, isBusy ? "on-fill" : "ink");
     }
@@ -196,6 +231,7 @@ class Panel {
       grid.tick(`the ${banks} banks`, { column: (banks - 1) / 2 });
       return;
     }
-    for (let bank = 0; bank < banks; bank += 8) grid.tick(bank || "bank 0", { column: bank });
+    grid.tick("bank 0", { column: 0 });
+    for (let bank = 8; bank < banks; bank += 8) grid.tick(bank, { column: bank });
   }
 }

@@ -2,26 +2,35 @@
 
 const COLOUR_KEY = { blue: "alone", orange: "in conflict", yellow: "now", green: "served" };
 
-/** Step 0 is before the first wavefront, and `last + 1` after the last. `position` glides towards `step`. */
+function colourKey() {
+  const chip = ([colour, text]) => html(`span.chip.${colour}`, {}, text);
+  return html("span.key", {}, ...Object.entries(COLOUR_KEY).map(chip));
+}
+
+/**
+ * The buttons that play the wavefronts. Step 0 is before the first wavefront, and `last + 1` is
+ * after the last. `position` glides towards `step`.
+ */
 class Player {
   constructor(el) {
-    Object.assign(this, { el, step: 0, position: 0, panels: [], timer: null });
+    this.el = el;
+    this.step = 0;
+    this.position = 0;
+    this.panels = [];
+    this.timer = null;
     const button = (text, onclick) => html("button", { type: "button", onclick }, text);
-    this.playButton = button("Play", () => (this.timer ? this.pause() : this.play()));
-    const stepBy = (count) => () => {
-      this.pause();
-      this.go(this.step + count);
-    };
-    const key = Object.entries(COLOUR_KEY).map(([colour, text]) => html(`span.chip.${colour}`, {}, text));
-    this.element = html(
-      "div.player",
-      {},
+    this.playButton = button("Play", () => this.playOrPause());
+    const buttons = [
       this.playButton,
-      button("Step", stepBy(1)),
-      button("Back", stepBy(-1)),
-      button("Reset", stepBy(-Infinity)),
-      html("span.key", {}, ...key),
-    );
+      button("Step", () => this.stepBy(1)),
+      button("Back", () => this.stepBy(-1)),
+      button("Reset", () => this.stepBy(-Infinity)),
+    ];
+    this.element = html("div.player", {}, ...buttons, colourKey());
+  }
+
+  get isDone() {
+    return this.step > this.last;
   }
 
   get last() {
@@ -35,11 +44,26 @@ class Player {
     this.go(0);
   }
 
+  stepBy(count) {
+    this.pause();
+    this.go(this.step + count);
+  }
+
+  playOrPause() {
+    if (this.timer) this.pause();
+    else this.play();
+  }
+
   play() {
-    this.go(this.step > this.last ? 1 : this.step + 1);
-    const advance = () => (this.step > this.last ? this.pause() : this.go(this.step + 1));
-    this.timer = setInterval(advance, Math.min(700, Math.max(180, 4000 / this.last)));
+    this.go(this.isDone ? 1 : this.step + 1);
+    const millisecondsPerStep = clamped(4000 / this.last, 180, 700);
+    this.timer = setInterval(() => this.advance(), millisecondsPerStep);
     this.playButton.textContent = "Pause";
+  }
+
+  advance() {
+    if (this.isDone) this.pause();
+    else this.go(this.step + 1);
   }
 
   pause() {
@@ -49,22 +73,26 @@ class Player {
   }
 
   go(step) {
-    this.el.dataset.step = this.step = Math.max(0, Math.min(step, this.last + 1));
-    const jumps = Math.abs(this.step - this.position) > 2 || matchMedia("(prefers-reduced-motion: reduce)").matches;
-    if (jumps) this.position = this.step;
+    this.step = clamped(step, 0, this.last + 1);
+    this.el.dataset.step = this.step;
+    const isFar = Math.abs(this.step - this.position) > 2;
+    const wantsNoMotion = matchMedia("(prefers-reduced-motion: reduce)").matches;
+    if (isFar || wantsNoMotion) this.position = this.step;
     this.glide();
   }
 
   glide() {
     cancelAnimationFrame(this.frame);
-    const left = this.step - this.position;
-    this.position = Math.abs(left) < 0.05 ? this.step : this.position + left * 0.35;
+    const distance = this.step - this.position;
+    if (Math.abs(distance) < 0.05) this.position = this.step;
+    else this.position += distance * 0.35;
     this.draw();
     if (this.position !== this.step) this.frame = requestAnimationFrame(() => this.glide());
   }
 
   draw() {
-    this.drawnWidth = this.el.clientWidth; // 0 while the page is hidden, as it is during a change of theme
+    // The width is 0 while the page is hidden, as it is during a change of theme.
+    this.drawnWidth = this.el.clientWidth;
     for (const panel of this.panels) panel.draw();
   }
 }

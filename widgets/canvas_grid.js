@@ -4,18 +4,28 @@ const MARGIN = { left: 24, top: 16 };
 const LARGEST_CELL = 26;
 const NARROWEST_WITH_NUMBER = 12;
 const LOWEST_WITH_NUMBER = 11;
+const LABEL_FONT = "10px sans-serif";
+const PIXELS_BETWEEN_TICKS = 22;
 const COLOUR_NAMES = ["ink", "muted", "line", "on-fill", "blue", "orange", "green", "yellow"];
 
 class Grid {
-  /** `onPoint(row, column)` returns the words for a cell. It gets -1 when nothing is pointed at. */
+  /** `onPoint(row, column)` returns the words for a cell, and gets -1 if none is pointed at. */
   constructor(label, tip, onPoint) {
-    Object.assign(this, { tip, onPoint, cursor: [0, 0] });
+    this.tip = tip;
+    this.onPoint = onPoint;
+    this.cursor = [0, 0];
     const ariaLabel = `${label} The arrow keys read it cell by cell.`;
     this.canvas = html("canvas", { role: "application", ariaLabel, tabIndex: 0 });
-    this.canvas.onpointermove = ({ offsetX, offsetY }) =>
-      this.point(Math.floor((offsetY - MARGIN.top) / this.tall), Math.floor((offsetX - MARGIN.left) / this.wide));
-    this.canvas.onpointerleave = this.canvas.onblur = () => this.point(-1, -1);
-    this.canvas.onfocus = () => this.canvas.matches(":focus-visible") && this.pointAtCursor();
+    this.canvas.onpointermove = ({ offsetX, offsetY }) => {
+      const row = Math.floor((offsetY - MARGIN.top) / this.cellHeight);
+      const column = Math.floor((offsetX - MARGIN.left) / this.cellWidth);
+      this.point(row, column);
+    };
+    this.canvas.onpointerleave = () => this.point(-1, -1);
+    this.canvas.onblur = () => this.point(-1, -1);
+    this.canvas.onfocus = () => {
+      if (this.canvas.matches(":focus-visible")) this.pointAtCursor();
+    };
     this.canvas.onkeydown = (event) => {
       const moved = movedCursor(event, this.cursor, this.rows, this.columns);
       if (!moved) return;
@@ -29,8 +39,9 @@ class Grid {
     this.pointed = isInside ? [row, column] : null;
     const words = isInside ? this.onPoint(row, column) : this.onPoint(-1, -1);
     const canvas = this.canvas.getBoundingClientRect();
-    const top = canvas.top + MARGIN.top + row * this.tall;
-    this.tip.show(words, { left: canvas.left + MARGIN.left + column * this.wide, top, bottom: top + this.tall });
+    const top = canvas.top + MARGIN.top + row * this.cellHeight;
+    const left = canvas.left + MARGIN.left + column * this.cellWidth;
+    this.tip.show(words, { left, top, bottom: top + this.cellHeight });
   }
 
   pointAtCursor() {
@@ -38,35 +49,66 @@ class Grid {
     this.tip.element.scrollIntoView({ block: "nearest" });
   }
 
-  /** Clears the canvas for a new drawing. It grows past `tallest` only to keep its numbers readable. */
+  /** Clears the canvas for a new drawing. It passes `tallest` only to keep rows `lowest` high. */
   start(rows, columns, { tallest, lowest = 1 }) {
-    Object.assign(this, { rows, columns });
+    this.rows = rows;
+    this.columns = columns;
     const room = this.canvas.parentElement.clientWidth - MARGIN.left - 2;
-    this.wide = clamped(room / columns, 1, LARGEST_CELL);
-    this.tall = clamped(tallest / rows, lowest, Math.max(this.wide, LOWEST_WITH_NUMBER + 1));
-    const width = MARGIN.left + columns * this.wide + 2;
-    const height = MARGIN.top + rows * this.tall + 2;
-    Object.assign(this.canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
-    Object.assign(this.canvas.style, { width: `${width}px`, height: `${height}px` });
+    this.cellWidth = clamped(room / columns, 1, LARGEST_CELL);
+    const highest = Math.max(this.cellWidth, LOWEST_WITH_NUMBER + 1);
+    this.cellHeight = clamped(tallest / rows, lowest, highest);
+    this.resizeCanvas();
+    this.readColours();
+    this.preparePen();
+  }
+
+  resizeCanvas() {
+    const width = MARGIN.left + this.columns * this.cellWidth + 2;
+    const height = MARGIN.top + this.rows * this.cellHeight + 2;
+    this.canvas.width = width * devicePixelRatio;
+    this.canvas.height = height * devicePixelRatio;
+    this.canvas.style.width = `${width}px`;
+    this.canvas.style.height = `${height}px`;
+  }
+
+  readColours() {
     const style = getComputedStyle(this.canvas);
-    this.colours = Object.fromEntries(COLOUR_NAMES.map((name) => [name, style.getPropertyValue(`--${name}`)]));
+    this.colours = {};
+    for (const name of COLOUR_NAMES) this.colours[name] = style.getPropertyValue(`--${name}`);
+  }
+
+  preparePen() {
+    const largestThatFits = Math.min(this.cellHeight - 2, this.cellWidth * 0.62);
     this.pen = this.canvas.getContext("2d");
     this.pen.scale(devicePixelRatio, devicePixelRatio);
     this.pen.translate(MARGIN.left, MARGIN.top);
-    Object.assign(this.pen, { textAlign: "center", textBaseline: "middle" });
-    this.pen.font = `${clamped(Math.min(this.tall - 2, this.wide * 0.62), 8.5, 12)}px sans-serif`;
+    this.pen.textAlign = "center";
+    this.pen.textBaseline = "middle";
+    this.pen.font = `${clamped(largestThatFits, 8.5, 12)}px sans-serif`;
   }
 
-  fill(row, column, width, colour, height = 1) {
+  /** Where a block of cells lies, in pixels. */
+  rectangle(row, column, columns, rows) {
+    return {
+      x: column * this.cellWidth,
+      y: row * this.cellHeight,
+      width: columns * this.cellWidth,
+      height: rows * this.cellHeight,
+    };
+  }
+
+  fill(row, column, columns, colour, rows = 1) {
+    const { x, y, width, height } = this.rectangle(row, column, columns, rows);
     const lessGap = (length) => (length > 5 ? length - 1 : length);
     this.pen.fillStyle = this.colours[colour];
-    this.pen.fillRect(column * this.wide, row * this.tall, lessGap(width * this.wide), lessGap(height * this.tall));
+    this.pen.fillRect(x, y, lessGap(width), lessGap(height));
   }
 
-  outline(row, column, width, height = 1) {
-    const lineWidth = Math.min(this.wide, this.tall) > 5 ? 1.5 : 0.7;
-    Object.assign(this.pen, { strokeStyle: this.colours.ink, lineWidth });
-    this.pen.strokeRect(column * this.wide, row * this.tall, width * this.wide - 1, height * this.tall - 1);
+  outline(row, column, columns, rows = 1) {
+    const { x, y, width, height } = this.rectangle(row, column, columns, rows);
+    this.pen.strokeStyle = this.colours.ink;
+    this.pen.lineWidth = Math.min(this.cellWidth, this.cellHeight) > 5 ? 1.5 : 0.7;
+    this.pen.strokeRect(x, y, width - 1, height - 1);
   }
 
   outlinePointed() {
@@ -74,38 +116,50 @@ class Grid {
   }
 
   /** Whether this many cells have room for a number, with a gap to the next. */
-  fits(width) {
-    return width * this.wide >= NARROWEST_WITH_NUMBER && this.tall >= LOWEST_WITH_NUMBER;
+  fits(columns) {
+    const isWideEnough = columns * this.cellWidth >= NARROWEST_WITH_NUMBER;
+    return isWideEnough && this.cellHeight >= LOWEST_WITH_NUMBER;
   }
 
-  write(row, column, width, text, colour) {
-    if (!this.fits(width)) return;
+  write(row, column, columns, text, colour) {
+    if (!this.fits(columns)) return;
+    const centre = (column + columns / 2) * this.cellWidth - 0.5;
+    const middle = (row + 0.5) * this.cellHeight;
+    const widest = columns * this.cellWidth - 4;
     this.pen.fillStyle = this.colours[colour];
-    const widest = width * this.wide - 4;
-    this.pen.fillText(text, (column + width / 2) * this.wide - 0.5, (row + 0.5) * this.tall, widest);
+    this.pen.fillText(text, centre, middle, widest);
   }
 
   /** A row that holds only words and a line, to part the rows below it from those above. */
   heading(row, text) {
     this.pen.save();
-    Object.assign(this.pen, { fillStyle: this.colours.ink, font: "10px sans-serif", textAlign: "left" });
-    const middle = (row + 0.5) * this.tall;
+    this.pen.fillStyle = this.colours.ink;
+    this.pen.font = LABEL_FONT;
+    this.pen.textAlign = "left";
+    const middle = (row + 0.5) * this.cellHeight;
     const start = this.pen.measureText(text).width + 6;
     this.pen.fillText(text, 0, middle);
     this.pen.fillStyle = this.colours.muted;
-    this.pen.fillRect(start, middle, this.columns * this.wide - start, 1);
+    this.pen.fillRect(start, middle, this.columns * this.cellWidth - start, 1);
     this.pen.restore();
   }
 
   /** A label in the margin, beside a row or above a column. */
   tick(text, { row, column }) {
     this.pen.save();
-    Object.assign(this.pen, { fillStyle: this.colours.muted, font: "10px sans-serif" });
-    if (row === undefined) this.pen.fillText(text, (column + 0.5) * this.wide, -MARGIN.top / 2);
-    else this.pen.fillText(text, -MARGIN.left / 2, (row + 0.5) * this.tall);
+    this.pen.fillStyle = this.colours.muted;
+    this.pen.font = LABEL_FONT;
+    if (row === undefined) {
+      this.pen.fillText(text, (column + 0.5) * this.cellWidth, -MARGIN.top / 2);
+    } else {
+      this.pen.fillText(text, -MARGIN.left / 2, (row + 0.5) * this.cellHeight);
+    }
     this.pen.restore();
   }
 }
 
-/** How many cells of this size must lie between two labels. */
-const tickStep = (size) => 2 ** Math.max(0, Math.ceil(Math.log2(22 / size)));
+/** How many cells of this size lie from one label to the next: a power of two. */
+function tickStep(cellSize) {
+  const doublings = Math.ceil(Math.log2(PIXELS_BETWEEN_TICKS / cellSize));
+  return 2 ** Math.max(0, doublings);
+}

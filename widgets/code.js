@@ -1,9 +1,14 @@
-// The code box: a plain text area with clear letters, over a coloured copy of the lines in view.
+// The code box: a text area with transparent letters, over a coloured copy of the lines in view.
 
 const LINE_HEIGHT = 17; // as in code.css
 
 function render({ model, el }) {
-  const input = html("textarea", { ariaLabel: "MLIR to edit", spellcheck: false, wrap: "off", autocapitalize: "off" });
+  const input = html("textarea", {
+    ariaLabel: "MLIR to edit",
+    spellcheck: false,
+    wrap: "off",
+    autocapitalize: "off",
+  });
   const numbers = html("div.numbers", { ariaHidden: true });
   const coloured = html("div.coloured", { ariaHidden: true });
   el.classList.add("irlab-code");
@@ -18,7 +23,8 @@ function render({ model, el }) {
     if (!mark) return html("div", {}, ...spans);
     const before = text.slice(0, mark.column - 1);
     const word = text.slice(before.length).match(/^\S+/)?.[0] ?? " ";
-    return html("div.wrong", {}, ...spans, html("span.underline", {}, before, html("mark", {}, word)));
+    const underline = html("span.underline", {}, before, html("mark", {}, word));
+    return html("div.wrong", {}, ...spans, underline);
   }
 
   function inView() {
@@ -30,7 +36,10 @@ function render({ model, el }) {
   function draw() {
     const { first, shown } = inView();
     const markAt = (index) => model.get("marks").find(({ line }) => line === first + index + 1);
-    const numberView = (_, index) => html(markAt(index) ? "div.wrong" : "div", {}, first + index + 1);
+    const numberView = (_, index) => {
+      const selector = markAt(index) ? "div.wrong" : "div";
+      return html(selector, {}, first + index + 1);
+    };
     numbers.replaceChildren(...shown.map(numberView));
     coloured.replaceChildren(...shown.map((text, index) => lineView(text, markAt(index))));
     const up = first * LINE_HEIGHT - input.scrollTop;
@@ -55,7 +64,10 @@ function render({ model, el }) {
   /** After a paste the error may be anywhere. While the learner types, the view must stay put. */
   function showFirstMark() {
     const [mark] = model.get("marks");
-    if (mark && !isTyping) input.scrollTop = (mark.line - 0.5) * LINE_HEIGHT - input.clientHeight / 2;
+    if (mark && !isTyping) {
+      const middleOfLine = (mark.line - 0.5) * LINE_HEIGHT;
+      input.scrollTop = middleOfLine - input.clientHeight / 2;
+    }
     draw();
   }
 
@@ -64,7 +76,9 @@ function render({ model, el }) {
     model.set("value", input.value);
     askForColours();
   };
-  input.onblur = () => (isTyping = false);
+  input.onblur = () => {
+    isTyping = false;
+  };
   input.onscroll = () => {
     draw();
     askForColours();

@@ -1,6 +1,6 @@
 // What every drawing does: follow the scene that Python sends.
 
-/** Calls `draw(scene, body)` now and whenever there is a new scene. An error takes the drawing's place. */
+/** Calls `draw(scene, body)` now and for each new scene. An error takes the drawing's place. */
 function follow(model, el, draw) {
   const error = html("div.irlab-error", { role: "alert" });
   const body = html("div");
@@ -15,7 +15,8 @@ function follow(model, el, draw) {
     body.hidden = Boolean(scene.error);
     if (scene.error) showError(scene.error, error);
     else draw(scene, body);
-    el.dataset.painted = ++scenes;
+    scenes += 1;
+    el.dataset.painted = scenes;
   }
 
   model.on("change:scene", () => redrawKeepingFocus(el, update));
@@ -29,14 +30,15 @@ function follow(model, el, draw) {
   });
 }
 
-/** The first line may wrap. The rest is source with a caret, which must stay in its column. */
+/** Shows an error. Its first line may wrap; the rest is source, whose caret must not move. */
 function showError(text, element) {
   const [headline, ...excerpt] = text.split("\n");
   element.replaceChildren(html("p", {}, headline));
-  if (excerpt.length) element.append(scrolling("pre.excerpt", "The line with the error", excerpt.join("\n")));
+  if (excerpt.length === 0) return;
+  element.append(scrolling("pre.excerpt", "The line with the error", excerpt.join("\n")));
 }
 
-/** A drawing is made before it joins its controls, and only then gets a size. */
+/** Calls back once the drawing has joined its controls, which is when it first gets a size. */
 function whenAttached(el, callback) {
   const observer = new ResizeObserver(() => {
     const explorer = el.closest(".irlab-explorer");

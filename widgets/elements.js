@@ -1,6 +1,9 @@
 // Building elements. Text reaches the page through text nodes alone, so IR is never markup.
 
-/** `html("p.note", {title: "x"}, "text", child)` makes <p class="note" title="x">. */
+/**
+ * `html("p.note", {title: "x"}, "text", child)` makes <p class="note" title="x">.
+ * A child that is false, null, undefined or "" is left out.
+ */
 function html(selector, properties = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = Object.assign(document.createElement(tag), properties);
@@ -16,14 +19,17 @@ function table(headings, rows) {
 
 /** A box that may scroll, which the keyboard can then do too. */
 function scrolling(selector, label, ...children) {
-  return keepingFocus(label, html(selector, { tabIndex: 0, role: "group", ariaLabel: label }, ...children));
+  const box = html(selector, { tabIndex: 0, role: "group", ariaLabel: label }, ...children);
+  return keepingFocus(label, box);
 }
 
 /** A diagnostic, as views/messages.py describes it. */
 function message({ severity, text, excerpt }) {
   const sentence = html("p", {}, html("b", {}, severity), `, ${text}`);
-  const source = excerpt && scrolling("pre.excerpt", "The line with the error", excerpt);
-  return html(severity === "error" ? "div.message.error" : "div.message", {}, sentence, source);
+  const selector = severity === "error" ? "div.message.error" : "div.message";
+  const element = html(selector, {}, sentence);
+  if (excerpt) element.append(scrolling("pre.excerpt", "The line with the error", excerpt));
+  return element;
 }
 
 const counted = (count, noun) => (count === 1 ? `1 ${noun}` : `${count} ${noun}s`);

@@ -1,4 +1,5 @@
-// Keys pressed in an explorer belong to it. JupyterLab would take X to cut the cell, and Down to leave it.
+// Keys pressed in an explorer belong to it.
+// JupyterLab would take X to cut the cell, and Down to leave it.
 
 const RANGE_NOTE_MILLISECONDS = 10_000;
 
@@ -19,16 +20,18 @@ function movedCursor(event, [row, column], rows, columns) {
   const move = CURSOR_KEYS[event.key];
   if (!move) return null;
   event.preventDefault(); // or the page scrolls too
-  return [clamped(row + move[0], 0, rows - 1), clamped(column + move[1], 0, columns - 1)];
+  const [down, right] = move;
+  return [clamped(row + down, 0, rows - 1), clamped(column + right, 0, columns - 1)];
 }
 
-/** JupyterLab listens on the document, so the keys are stopped just short of it. Saving still works. */
+/** JupyterLab listens on the document, so every key but Save is stopped just short of it. */
 function keepKeysInExplorers() {
   if (document.body.dataset.irlabKeys) return;
   document.body.dataset.irlabKeys = "kept";
   document.body.addEventListener("keydown", (event) => {
     const saves = (event.ctrlKey || event.metaKey) && event.key === "s";
-    const isOurs = event.composedPath().some((element) => element.classList?.contains("irlab-explorer"));
+    const isExplorer = (element) => element.classList?.contains("irlab-explorer");
+    const isOurs = event.composedPath().some(isExplorer);
     if (isOurs && !saves) event.stopPropagation();
   });
   document.body.addEventListener("beforeinput", clearRangeNote);
@@ -47,15 +50,18 @@ function redrawKeepingFocus(el, redraw) {
   const name = document.activeElement?.dataset?.focus;
   redraw();
   if (!hadFocus) return;
-  const successor = [...el.querySelectorAll("[data-focus]")].find((each) => each.dataset.focus === name);
+  const named = [...el.querySelectorAll("[data-focus]")];
+  const successor = named.find((each) => each.dataset.focus === name);
   successor?.focus({ preventScroll: true });
-  const hasFocus = el.contains(document.activeElement) && !document.activeElement.closest("[hidden]");
+  const focused = document.activeElement;
+  const hasFocus = el.contains(focused) && !focused.closest("[hidden]");
   if (!hasFocus) el.focus({ preventScroll: true });
 }
 
-/** ipywidgets gives its slider handles and bare number fields no name that a screen reader could say. */
+/** ipywidgets gives slider handles and bare number fields no name for a screen reader to say. */
 function labelControls(explorer) {
-  for (const control of explorer.querySelectorAll(".noUi-handle, .widget-readout, input[type=number]")) {
+  const unnamed = explorer.querySelectorAll(".noUi-handle, .widget-readout, input[type=number]");
+  for (const control of unnamed) {
     const owner = control.closest(".jupyter-widgets");
     const label = owner.querySelector("label");
     const name = label?.textContent.trim() || owner.title || label?.title;
@@ -63,12 +69,14 @@ function labelControls(explorer) {
   }
 }
 
-/** ipywidgets silently moves a number that is typed beside a slider into the slider's range. This says so. */
+/** Warns of a typed number that ipywidgets would silently move into its slider's range. */
 function noteValueOutOfRange({ target }) {
   if (!target.matches(".irlab-explorer .widget-readout")) return;
   const slider = target.closest(".widget-slider");
   const handle = slider.querySelector(".noUi-handle");
-  const [least, most, typed] = [handle.ariaValueMin, handle.ariaValueMax, target.textContent].map(Number);
+  const least = Number(handle.ariaValueMin);
+  const most = Number(handle.ariaValueMax);
+  const typed = Number(target.textContent);
   if (typed < least || typed > most) {
     const text = `${handle.ariaLabel} goes from ${least} to ${most}, so ${typed} cannot be set.`;
     const note = html("div.irlab-range-note", { role: "alert" }, text);

@@ -1,5 +1,5 @@
-// Stores an explorer's settings in its cell's metadata. views/memory.py reads them back when the cell runs,
-// and irlab/saving.py turns the scene into a picture when the notebook is saved.
+// Stores an explorer's settings in its cell's metadata. views/memory.py reads them back when the
+// cell runs, and irlab/saving.py turns the scene into a picture when the notebook is saved.
 
 function remember(model) {
   const { cell: cellId, key, header, position, record, widget, drawing } = model.get("memory");

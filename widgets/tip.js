@@ -7,14 +7,17 @@ class Tip {
     this.el = el;
     this.element = html("div.pointer", { role: "status", hidden: true });
     el.append(this.element);
-    el.addEventListener("keydown", ({ key }) => key === "Escape" && this.hide());
+    el.addEventListener("keydown", ({ key }) => {
+      if (key === "Escape") this.hide();
+    });
   }
 
-  /** `cell` is a rectangle on the screen. The tip goes below it, or above where there is no room. */
+  /** Shows `text` below `cell`, a rectangle on the screen, or above it if there is no room. */
   show(text, cell) {
     this.element.textContent = text;
     this.element.hidden = !text;
-    Object.assign(this.element.style, { left: "0", top: "0" }); // so that its size does not depend on its last place
+    // It is measured in the corner, so that its size does not depend on its last place.
+    Object.assign(this.element.style, { left: "0", top: "0" });
     const { offsetWidth: width, offsetHeight: height } = this.element;
     const frame = this.el.getBoundingClientRect();
     const page = this.el.closest(".jp-WindowedPanel-outer")?.getBoundingClientRect();
