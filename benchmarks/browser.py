@@ -1,4 +1,4 @@
-"""In real JupyterLab: from a key to the paint, messages while playing, and what a minute of dragging leaves behind."""
+"""In real JupyterLab: a key to its paint, messages while playing, and what dragging leaves."""
 
 import shutil
 import statistics
@@ -20,10 +20,12 @@ def show(columns=64):
 STOPWATCH = """(area) => {
   window.lap = new Promise((done) => {
     let start;
-    addEventListener("keydown", (event) => (start = event.timeStamp), { once: true, capture: true });
+    const noteStart = (event) => { start = event.timeStamp; };
+    addEventListener("keydown", noteStart, { once: true, capture: true });
+    const imageIn = (node) => (node.matches?.("img") ? node : node.querySelector?.("img"));
     const watcher = new MutationObserver(async (changes) => {
       const added = changes.flatMap((change) => [...change.addedNodes]);
-      const image = added.map((node) => (node.matches?.("img") ? node : node.querySelector?.("img"))).find(Boolean);
+      const image = added.map(imageIn).find(Boolean);
       if (!image && !changes.some((change) => change.attributeName === "data-painted")) return;
       watcher.disconnect();
       await image?.decode();
@@ -32,38 +34,45 @@ STOPWATCH = """(area) => {
     watcher.observe(area, { subtree: true, childList: true, attributes: true });
   });
 }"""
-LIVING = (
-    "len(__import__('ipywidgets').widgets.widget._instances), len(__import__('matplotlib.pyplot').pyplot.get_fignums())"
-)
+COUNT_MESSAGES = f"""() => {{
+  window.messages = 0;
+  {KERNEL}.anyMessage.connect(() => messages++);
+}}"""
+WIDGETS_AND_FIGURES = "len(ipywidgets.widgets.widget._instances), len(plt.get_fignums())"
 
 
-def key_to_paint(page, area, slider, key):
-    area.evaluate(STOPWATCH)
-    slider.press(key)
-    milliseconds = page.evaluate("lap")
-    page.wait_for_timeout(150)
-    return milliseconds
+def key_to_paint(page, area, slider):
+    """The median milliseconds over 26 keys, after 4 that warm up."""
+    laps = []
+    for key in ["ArrowLeft", "ArrowRight"] * 15:
+        area.evaluate(STOPWATCH)
+        slider.press(key)
+        laps.append(page.evaluate("lap"))
+        page.wait_for_timeout(150)
+    return statistics.median(laps[4:])
 
 
 with running_lab(Path(tempfile.mkdtemp()), shutil.which("chromium")) as lab:
     page = lab.open_cells("timed.ipynb", THEIRS, OURS)
-    theirs, ours = (page.locator(".jp-Cell-outputArea").nth(number) for number in range(2))
-    sliders = {ours: ours.get_by_role("slider", name="columns"), theirs: theirs.get_by_role("slider")}
-    laps = {
-        area: [key_to_paint(page, area, slider, key) for key in ["ArrowLeft", "ArrowRight"] * 15]
-        for area, slider in sliders.items()
-    }
-    mine, other = (statistics.median(laps[area][4:]) for area in (ours, theirs))
-    print(f"key to paint at 64 x 64: {mine:.0f} ms; imshow under interact {other:.0f} ms; {other / mine:.1f}x")
+    their_area = page.locator(".jp-Cell-outputArea").nth(0)
+    our_area = page.locator(".jp-Cell-outputArea").nth(1)
+    our_slider = our_area.get_by_role("slider", name="columns")
+    ours = key_to_paint(page, our_area, our_slider)
+    theirs = key_to_paint(page, their_area, their_area.get_by_role("slider"))
+    comparison = f"imshow under interact {theirs:.0f} ms; {theirs / ours:.1f}x"
+    print(f"key to paint at 64 x 64: {ours:.0f} ms; {comparison}")
 
-    page.evaluate(f"window.messages = 0; {KERNEL}.anyMessage.connect(() => messages++) && null")
-    ours.get_by_role("button", name="Play").click()
-    ours.get_by_text("Done after").wait_for()
+    page.evaluate(COUNT_MESSAGES)
+    our_area.get_by_role("button", name="Play").click()
+    our_area.get_by_text("Done after").wait_for()
     print(f"kernel messages while 32 wavefronts play: {page.evaluate('messages')}")
 
-    before = in_kernel(page, LIVING)
-    drag(page, sliders[ours], seconds=60)
-    start, columns = time.perf_counter(), round(float(sliders[ours].get_attribute("aria-valuenow")))
-    ours.locator(".formula", has_text=f"row * {columns} +").wait_for()
-    lag, after = time.perf_counter() - start, in_kernel(page, LIVING)
-    print(f"a minute of dragging: caught up in {lag * 1e3:.0f} ms; (widgets, figures) {before} before, {after} after")
+    before = in_kernel(page, WIDGETS_AND_FIGURES)
+    drag(page, our_slider, seconds=60)
+    start = time.perf_counter()
+    columns = round(float(our_slider.get_attribute("aria-valuenow")))
+    our_area.locator(".formula", has_text=f"row * {columns} +").wait_for()
+    lag = time.perf_counter() - start
+    after = in_kernel(page, WIDGETS_AND_FIGURES)
+    left_behind = f"(widgets, figures) {before} before, {after} after"
+    print(f"a minute of dragging: caught up in {lag * 1e3:.0f} ms; {left_behind}")

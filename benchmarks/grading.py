@@ -1,4 +1,4 @@
-"""Seconds for each hand-in of one lesson, in a class of 20 and of 200. No two are alike, so each is really run."""
+"""Seconds for each hand-in of one lesson, in a class of 20 and of 200."""
 
 import os
 import sys
@@ -11,16 +11,24 @@ from irlab.course.lessons import SOLUTION, find_lessons, notebook_bytes
 from irlab.files import write_new
 
 (lesson,) = find_lessons(chosen=["07"])
+
+
+def hand_in(student):
+    """A solved notebook. No two are alike, so each is really run."""
+    notebook = lesson.solved_copy()
+    for cell in notebook.cells:
+        cell.source = SOLUTION.sub(r"\2", cell.source)  # a student's copy has no marks around it
+    notebook.cells[lesson.tasks[0].answer_at].source += f"\n# by student {student}"
+    return notebook_bytes(notebook)
+
+
 costs = []
 for students in 20, 200:
     with tempfile.TemporaryDirectory() as folder:
-        for number in range(students):
-            notebook = lesson.solved_copy()
-            for cell in notebook.cells:
-                cell.source = SOLUTION.sub(r"\2", cell.source)  # a student's copy has no marks around it
-            notebook.cells[lesson.tasks[0].answer_at].source += f"\n# by student {number}"
-            write_new(Path(folder, "in", str(number), lesson.path.name), notebook_bytes(notebook))
-        time, _ = process(sys.executable, "-m", "irlab", "grade", f"{folder}/in", f"--out={folder}/out")
+        for student in range(students):
+            write_new(Path(folder, "in", str(student), lesson.path.name), hand_in(student))
+        command = [sys.executable, "-m", "irlab", "grade", f"{folder}/in", f"--out={folder}/out"]
+        time, _ = process(*command)
         assert Path(folder, "out/grades.csv").read_text().count(",5,5,") == students
     costs.append(time / students)
     print(f"{students} hand-ins on {os.cpu_count()} cores: {time:.0f} s, {costs[-1]:.2f} s each")

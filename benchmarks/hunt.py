@@ -18,12 +18,13 @@ whole, outcome = timed()
 print(f"all guards on: {whole:.1f} s. {outcome}")
 
 seconds = {}
-for name in (
-    name for name, guard in GUARDS.items() if guard.protects_against in (CRASH, WRONG) and guard.upstream != OWN
-):
+for name, guard in GUARDS.items():
+    if guard.protects_against not in (CRASH, WRONG) or guard.upstream == OWN:
+        continue
     seconds[name], outcome = timed(without=name)
     if not outcome.finding:
         print(f"{name}: NOT FOUND")
-print(f"{len(seconds)} guards off, one at a time: median {statistics.median(seconds.values()):.2f} s")
+median = statistics.median(seconds.values())
+print(f"{len(seconds)} guards off, one at a time: median {median:.2f} s")
 for name in sorted(seconds, key=seconds.get, reverse=True)[:5]:
     print(f"  {name:<28}{seconds[name]:5.1f} s, {seconds[name] / whole:.0%} of a whole hunt")

@@ -12,7 +12,9 @@ from timing import in_turns, seconds
 
 from irlab.banks import Layout, from_cute, sweep
 
-IRLAB, XDSL = (Path(sys.executable).with_name(name) for name in ("irlab", "xdsl-opt"))
+IRLAB = Path(sys.executable).with_name("irlab")
+XDSL = Path(sys.executable).with_name("xdsl-opt")
+MLIR_OPT = shutil.which("mlir-opt-22")
 
 
 def our_conflicts():
@@ -22,25 +24,38 @@ def our_conflicts():
 
 def their_conflicts():
     """Eight threads at a time each take 8 halves, going down the rows."""
-    reads = tensor_layouts.compose(tensor_layouts.Swizzle(3, 3, 3), tensor_layouts.Layout(((128, 8), 8), ((64, 8), 1)))
-    return sum(group["max_ways"] for group in per_group_bank_conflicts(reads, element_bytes=2, group_size=8)["groups"])
+    down_the_rows = tensor_layouts.Layout(((128, 8), 8), ((64, 8), 1))
+    reads = tensor_layouts.compose(tensor_layouts.Swizzle(3, 3, 3), down_the_rows)
+    conflicts = per_group_bank_conflicts(reads, element_bytes=2, group_size=8)
+    return sum(group["max_ways"] for group in conflicts["groups"])
 
 
-assert our_conflicts() == their_conflicts() == 128
-ours, theirs = seconds(our_conflicts, 200), seconds(their_conflicts)
-print(f"ldmatrix reads of 128 x 64: {ours * 1e3:.2f} ms; tensor-layouts {theirs * 1e3:.0f} ms; {theirs / ours:.0f}x")
+def compare_conflicts():
+    assert our_conflicts() == their_conflicts() == 128
+    ours = seconds(our_conflicts, 200)
+    theirs = seconds(their_conflicts)
+    comparison = f"tensor-layouts {theirs * 1e3:.0f} ms; {theirs / ours:.0f}x"
+    print(f"ldmatrix reads of 128 x 64: {ours * 1e3:.2f} ms; {comparison}")
 
-with tempfile.TemporaryDirectory() as folder:
-    for name, text, runs in (
-        ("10,000 mixed ops", tosa_program(10_000), 3),
-        ("10,000 ops that all fold", constant_program(10_000), 3),
-        ("10 ops", tosa_program(10), 15),
-    ):
+
+def compare_folding(name, text, runs):
+    with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "program.mlir")
         file.write_text(text)
-        real = [(path, "--canonicalize", file) for path in [shutil.which("mlir-opt-22")] if path]
-        (ours, memory), (theirs, _), *others = in_turns(
-            (IRLAB, "opt", "--canonicalize", file), (XDSL, file), *real, runs=runs
-        )
-        aside = "".join(f"; mlir-opt-22 {time:.2f} s" for time, _ in others)
-        print(f"{name}: {ours:.2f} s, {memory:.0f} MB; xdsl-opt {theirs:.2f} s; {theirs / ours:.1f}x{aside}")
+        commands = [(IRLAB, "opt", "--canonicalize", file), (XDSL, file)]
+        if MLIR_OPT:
+            commands.append((MLIR_OPT, "--canonicalize", file))
+        costs = in_turns(*commands, runs=runs)
+    ours, megabytes = costs[0]
+    theirs, _ = costs[1]
+    comparison = f"xdsl-opt {theirs:.2f} s; {theirs / ours:.1f}x"
+    if MLIR_OPT:
+        real, _ = costs[2]
+        comparison += f"; mlir-opt-22 {real:.2f} s"
+    print(f"{name}: {ours:.2f} s, {megabytes:.0f} MB; {comparison}")
+
+
+compare_conflicts()
+compare_folding("10,000 mixed ops", tosa_program(10_000), runs=3)
+compare_folding("10,000 ops that all fold", constant_program(10_000), runs=3)
+compare_folding("10 ops", tosa_program(10), runs=15)

@@ -1,4 +1,7 @@
-"""What ten times the ops, the tile or the loop count costs. Memory is the peak that Python and numpy allocate."""
+"""What ten times the ops, the tile or the loop count costs.
+
+Memory is the peak that Python and numpy allocate.
+"""
 
 import tracemalloc
 
@@ -33,16 +36,18 @@ def solving(rows):
     return lambda: solve(tile, [sweep(tile, "row"), sweep(tile, "column")])
 
 
-def profiling(turns):
-    return lambda: irlab.profile(kernel(turns))
+def profiling(iterations):
+    return lambda: irlab.profile(kernel(iterations))
 
 
 for name, work, size in (
     ("ops, folded", folding, 3000),
     ("rows of a tile, counted", counting, 128),
     ("rows of a tile, solved", solving, 128),
-    ("turns of a loop, profiled", profiling, 2000),
+    ("iterations of a loop, profiled", profiling, 2000),
 ):
-    small, large = work(size), work(10 * size)
-    time, memory = seconds(large, 3) / seconds(small, 3), peak_bytes(large) / peak_bytes(small)
+    small = work(size)
+    large = work(10 * size)
+    time = seconds(large, 3) / seconds(small, 3)
+    memory = peak_bytes(large) / peak_bytes(small)
     print(f"{size:,} to {10 * size:,} {name}: {time:.1f}x the time, {memory:.1f}x the memory")

@@ -27,6 +27,10 @@ def process(*command):
 
 
 def in_turns(*commands, runs=3):
-    """The median seconds and megabytes of each. They take turns, so that a busy spell hits them all."""
+    """Each command's median seconds and megabytes. They alternate, so a busy spell hits all."""
     rounds = [[process(*command) for command in commands] for _ in range(runs)]
-    return [tuple(map(statistics.median, zip(*own, strict=True))) for own in zip(*rounds, strict=True)]
+    medians = []
+    for runs_of_one_command in zip(*rounds, strict=True):
+        times, megabytes = zip(*runs_of_one_command, strict=True)
+        medians.append((statistics.median(times), statistics.median(megabytes)))
+    return medians

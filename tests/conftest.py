@@ -13,7 +13,10 @@ settings.load_profile("seeded")
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("gpu") and (reason := gpu.why_unavailable()):
+    if not item.get_closest_marker("gpu"):
+        return
+    reason = gpu.why_unavailable()
+    if reason:
         pytest.skip(reason)
 
 

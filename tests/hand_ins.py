@@ -7,7 +7,8 @@ import zipfile
 
 from irlab.course.lessons import SOLUTION, find_lessons, notebook_bytes
 
-BANKS, SHAPES = (find_lessons(chosen=[number])[0] for number in ("07", "01"))
+(BANKS,) = find_lessons(chosen=["07"])
+(SHAPES,) = find_lessons(chosen=["01"])
 IDS = [task.exercise.id for task in BANKS.tasks]
 
 
@@ -17,14 +18,16 @@ def solved(change=lambda notebook, at: None, lesson=BANKS):
     for cell in copy.cells:
         cell.source = SOLUTION.sub(lambda found: found[2].rstrip("\n"), cell.source)
     notebook = json.loads(notebook_bytes(copy))
-    change(notebook, {cell["id"]: position for position, cell in enumerate(notebook["cells"])})
+    positions = {cell["id"]: position for position, cell in enumerate(notebook["cells"])}
+    change(notebook, positions)
     return json.dumps(notebook, indent=1).encode()
 
 
 def with_cells(then=lambda notebook, at: None, **sources):
     def change(notebook, at):
         for id, source in sources.items():
-            notebook["cells"][at[id.replace("_", "-")]]["source"] = source
+            position = at[id.replace("_", "-")]
+            notebook["cells"][position]["source"] = source
         then(notebook, at)
 
     return solved(change)
@@ -54,7 +57,8 @@ def under(folder, files):
 
 
 def contents(folder):
-    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+    """The bytes of each file under a folder, and False for each folder."""
+    return {path: path.read_bytes() if path.is_file() else False for path in folder.rglob("*")}
 
 
 def table(path):

@@ -20,31 +20,37 @@ CHROMIUM_FLAGS = [
 KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
 class Lab:
     def __init__(self, home, browser, python):
-        self.home, self.folder, self.browser, self.python = home, home / "my lessons", browser, python
+        self.home = home
+        self.folder = home / "my lessons"
+        self.browser = browser
+        self.python = python
         self.problems = []
 
     def start(self, *flags):
-        private = {f"JUPYTER_{kind}_DIR": str(self.home / kind.lower()) for kind in ("CONFIG", "DATA", "RUNTIME")}
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
-        command = [self.python, "-m", "irlab", "lab", self.folder, "--no-browser", f"--port={port}", *flags]
+        environment = dict(os.environ)
+        for kind in "config", "data", "runtime":
+            environment[f"JUPYTER_{kind.upper()}_DIR"] = str(self.home / kind)
+        command = [self.python, "-m", "irlab", "lab", self.folder, "--no-browser"]
+        command += [f"--port={free_port()}", *flags, "--LabApp.expose_app_in_browser=True"]
         log = self.home / "log"
         with log.open("w") as stream:
             self.process = subprocess.Popen(
-                [*command, "--LabApp.expose_app_in_browser=True"],
-                cwd=self.home,
-                env=os.environ | private,
-                stdout=stream,
-                stderr=stream,
+                command, cwd=self.home, env=environment, stdout=stream, stderr=stream
             )
         deadline = time.monotonic() + 90
         while "is running at" not in log.read_text():
             assert self.process.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.2)
-        self.server = json.loads((self.home / f"runtime/jpserver-{self.process.pid}.json").read_text())
+        server_file = self.home / f"runtime/jpserver-{self.process.pid}.json"
+        self.server = json.loads(server_file.read_text())
 
     def stop(self):
         self.process.terminate()
@@ -57,20 +63,28 @@ class Lab:
         self.start(*flags)
 
     def open(self, path="", width=1400, height=1200):
-        """With no path, whatever a newcomer is shown first."""
+        """A new page that shows a notebook, or with no path, what a newcomer is shown first."""
         page = self.browser.new_page(viewport={"width": width, "height": height})
         page.set_default_timeout(90_000)
         page.on("pageerror", lambda error: self.problems.append(str(error)))
-        local = (self.server["url"], "data:", "blob:")
-        page.on("request", lambda request: request.url.startswith(local) or self.problems.append(request.url))
-        page.goto(f"{self.server['url']}{path and f'lab/tree/{path}'}?token={self.server['token']}{path and '&reset'}")
+        page.on("request", self.note_if_not_local)
+        url, token = self.server["url"], self.server["token"]
+        if path:
+            page.goto(f"{url}lab/tree/{path}?token={token}&reset")
+        else:
+            page.goto(f"{url}?token={token}")
         page.wait_for_function(f"{KERNEL}?.status === 'idle'")
         return page
+
+    def note_if_not_local(self, request):
+        if not request.url.startswith((self.server["url"], "data:", "blob:")):
+            self.problems.append(request.url)
 
     def open_cells(self, name, *sources, **window):
         kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
         cells = [nbformat.v4.new_code_cell(source) for source in sources]
-        nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), self.folder / name)
+        notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
+        nbformat.write(notebook, self.folder / name)
         return run_all(self.open(name, **window))
 
 
@@ -82,17 +96,20 @@ def run_all(page):
 
 
 def in_kernel(page, expression):
-    """Its value, as text. The answer also comes after all that the page has sent before."""
-    request = f"{KERNEL}.requestExecute({{code: '', silent: true, user_expressions: {{it: expression}}}})"
-    return page.evaluate(
-        f"async (expression) => (await {request}.done).content.user_expressions.it.data['text/plain']", expression
-    )
+    """An expression's value, as text. It comes after all that the page has sent before."""
+    evaluate = f"""async (expression) => {{
+      const request = {{code: "", silent: true, user_expressions: {{it: expression}}}};
+      const reply = await {KERNEL}.requestExecute(request).done;
+      return reply.content.user_expressions.it.data["text/plain"];
+    }}"""
+    return page.evaluate(evaluate, expression)
 
 
 def drag(page, handle, seconds):
-    """To and fro, as fast as the browser takes it."""
+    """Drags a slider's handle to and fro, as fast as the browser takes it."""
     handle.hover()
-    box, end = handle.bounding_box(), time.monotonic() + seconds
+    box = handle.bounding_box()
+    end = time.monotonic() + seconds
     page.mouse.down()
     while time.monotonic() < end:
         for shift in -80, 80:
@@ -105,7 +122,8 @@ def save(page):
 
 
 def set_theme(page, name):
-    page.evaluate("theme => jupyterapp.commands.execute('apputils:change-theme', {theme})", f"JupyterLab {name}")
+    change_theme = "theme => jupyterapp.commands.execute('apputils:change-theme', {theme})"
+    page.evaluate(change_theme, f"JupyterLab {name}")
     page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {name}']", state="attached")
     page.wait_for_selector("#jupyterlab-splash", state="detached")
 
@@ -119,11 +137,13 @@ def close(page):
 def running_lab(home, chromium, python=sys.executable):
     from playwright.sync_api import sync_playwright
 
-    settings = home / "config/lab/user-settings/@jupyterlab/notebook-extension/tracker.jupyterlab-settings"
-    settings.parent.mkdir(parents=True)
-    settings.write_text('{"windowingMode": "none"}')  # keeps cells that are out of sight in the page
+    settings = home / "config/lab/user-settings/@jupyterlab/notebook-extension"
+    settings.mkdir(parents=True)
+    # This keeps cells that are out of sight in the page.
+    (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
     with sync_playwright() as playwright:
-        lab = Lab(home, playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS), python)
+        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        lab = Lab(home, browser, python)
         try:
             lab.start()
             yield lab

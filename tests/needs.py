@@ -1,4 +1,4 @@
-"""Tools that some tests need. Without one they skip, except under .ci/run, which installs them all."""
+"""Tools that some tests need. Without one they skip, except under .ci/run, where they fail."""
 
 import importlib.util
 import os
@@ -19,7 +19,10 @@ def missing(what):
 
 
 def program(name, package):
-    return shutil.which(name) or missing(f"{name} (Debian's {package})")
+    path = shutil.which(name)
+    if path is None:
+        missing(f"{name} (Debian's {package})")
+    return path
 
 
 def nvrtc():
@@ -28,9 +31,12 @@ def nvrtc():
 
 
 def mlir_opt(text, *flags, version=22):
-    command = [program(f"mlir-opt-{version}", f"mlir-{version}-tools"), "--mlir-disable-threading", *flags]
+    executable = program(f"mlir-opt-{version}", f"mlir-{version}-tools")
+    command = [executable, "--mlir-disable-threading", *flags]
     environment = os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"}
-    return subprocess.run(command, input=text, capture_output=True, text=True, errors="replace", env=environment)
+    return subprocess.run(
+        command, input=text, capture_output=True, text=True, errors="replace", env=environment
+    )
 
 
 def as_mlir_reads_it(text, *flags):

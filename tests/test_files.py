@@ -22,6 +22,7 @@ WRITING_CALL = re.compile(
 )
 OPENING_CALL = re.compile(r"(.*\.)?(open|fdopen|ZipFile)")
 WRITING_MODE = re.compile(r"(?=.*[wax+])[rwaxbt+]+")
+DISK_FULL = OSError(errno.ENOSPC, "No space left")
 
 
 def raising(error):
@@ -31,7 +32,7 @@ def raising(error):
     return fail
 
 
-@pytest.mark.parametrize("error", [OSError(errno.ENOSPC, "No space left"), KeyboardInterrupt()], ids=repr)
+@pytest.mark.parametrize("error", [DISK_FULL, KeyboardInterrupt()], ids=repr)
 def test_a_write_that_fails_leaves_all_as_it_was(tmp_path, monkeypatch, error):
     (tmp_path / "old").write_text("old")
     monkeypatch.setattr(os, "fsync", raising(error))
@@ -43,13 +44,15 @@ def test_a_write_that_fails_leaves_all_as_it_was(tmp_path, monkeypatch, error):
 
 
 def test_a_link_stays_a_link_and_a_file_keeps_its_mode(tmp_path):
-    file, link = tmp_path / "file", tmp_path / "link"
+    file = tmp_path / "file"
+    link = tmp_path / "link"
     link.symlink_to("file")
     assert not write_new(link, b"new") and not file.exists()
     write_whole(link, b"first")
     file.chmod(0o640)
     write_whole(link, b"second")
-    assert link.is_symlink() and file.read_bytes() == b"second" and stat.S_IMODE(file.stat().st_mode) == 0o640
+    assert link.is_symlink() and file.read_bytes() == b"second"
+    assert stat.S_IMODE(file.stat().st_mode) == 0o640
 
 
 def test_a_new_file_has_the_usual_mode_and_may_have_the_longest_name(tmp_path):
@@ -89,8 +92,12 @@ def test_a_folder_or_a_loop_of_links_is_an_error(tmp_path):
 def test_of_writers_that_race_one_wins(tmp_path, monkeypatch):
     all_have_a_draft = Barrier(4)
     monkeypatch.setattr(os, "fsync", lambda _: all_have_a_draft.wait(60))
+
+    def write(number):
+        return write_new(tmp_path / "seed", bytes([number]))
+
     with ThreadPoolExecutor(4) as pool:
-        wins = list(pool.map(lambda number: write_new(tmp_path / "seed", bytes([number])), range(4)))
+        wins = list(pool.map(write, range(4)))
     assert wins.count(True) == 1
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [bytes([wins.index(True)])]
 
@@ -101,21 +108,36 @@ def test_a_drive_without_hard_links_takes_a_new_file(tmp_path, monkeypatch):
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"new"]
 
 
+def opens_to_write(call):
+    if not OPENING_CALL.fullmatch(ast.unparse(call.func)):
+        return False
+    arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
+    constants = [str(each.value) for each in arguments if isinstance(each, ast.Constant)]
+    return any(WRITING_MODE.fullmatch(constant) for constant in constants)
+
+
 def writes_in(source):
     """The calls that write a file. The null device is none, and nor is a buffer in memory."""
-    for call in (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)):
-        name, text = ast.unparse(call.func), ast.unparse(call)
-        arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
-        constants = [str(each.value) for each in arguments if isinstance(each, ast.Constant)]
-        opens_to_write = OPENING_CALL.fullmatch(name) and any(map(WRITING_MODE.fullmatch, constants))
+    calls = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)]
+    for call in calls:
+        text = ast.unparse(call)
+        if "os.devnull" in text:
+            continue
+        name = ast.unparse(call.func)
         saves_a_picture = name.endswith(".savefig") and "BytesIO" not in source
-        if (WRITING_CALL.fullmatch(name) or opens_to_write or saves_a_picture) and "os.devnull" not in text:
+        if WRITING_CALL.fullmatch(name) or opens_to_write(call) or saves_a_picture:
             yield text
 
 
 @pytest.mark.parametrize(
     "line",
-    ["path.write_text('')", "open(path, 'w')", "path.open(mode='r+b')", "shutil.copy(a, b)", "figure.savefig(path)"],
+    [
+        "path.write_text('')",
+        "open(path, 'w')",
+        "path.open(mode='r+b')",
+        "shutil.copy(a, b)",
+        "figure.savefig(path)",
+    ],
 )
 def test_a_direct_write_is_recognized(line):
     assert list(writes_in(f"path.open('rb'); {line}")) == [line]
@@ -123,5 +145,8 @@ def test_a_direct_write_is_recognized(line):
 
 def test_no_module_writes_a_file_by_itself():
     modules = [path for path in SOURCE.rglob("*.py") if path != SOURCE / "files.py"]
-    writes = [f"{path.name}: {call}" for path in modules for call in writes_in(path.read_text(encoding="utf-8"))]
+    writes = []
+    for path in modules:
+        source = path.read_text(encoding="utf-8")
+        writes += [f"{path.name}: {call}" for call in writes_in(source)]
     assert not writes

@@ -13,7 +13,8 @@ from lab import run_all, running_lab
 PACKAGED = ["src", "widgets", "notebooks", "pyproject.toml", "README.md", "LICENSE"]
 ASSETS = """
 from irlab import assets, gpu
-assert "site-packages" in assets.LESSONS.parts and gpu.bundled_recordings() and gpu.transpose.COPY_KERNEL.source
+assert "site-packages" in assets.LESSONS.parts
+assert gpu.bundled_recordings() and gpu.transpose.COPY_KERNEL.source
 """
 
 
@@ -25,7 +26,9 @@ def run(*command, cwd):
 
 def new_environment(folder):
     """Returns uv, and the folder of the environment's programs."""
-    uv = os.environ.get("UV") or shutil.which("uv") or needs.missing("uv")
+    uv = os.environ.get("UV", shutil.which("uv"))
+    if not uv:
+        needs.missing("uv")
     run(uv, "venv", "--python", sys.executable, "venv", cwd=folder)
     return uv, folder / "venv/bin"
 
@@ -37,8 +40,10 @@ def as_wheel(folder, uv):
 
 def as_git_url(folder, uv):
     for name in PACKAGED:
-        (shutil.copytree if (needs.ROOT / name).is_dir() else shutil.copy)(needs.ROOT / name, folder / name)
-    for step in "init", "add .", "-c user.name=irlab -c user.email=irlab@localhost commit -m irlab":
+        copy = shutil.copytree if (needs.ROOT / name).is_dir() else shutil.copy
+        copy(needs.ROOT / name, folder / name)
+    author = "-c user.name=irlab -c user.email=irlab@localhost"
+    for step in "init", "add .", f"{author} commit -m irlab":
         run("git", *step.split(), cwd=folder)
     return f"git+{folder.as_uri()}"
 
@@ -46,17 +51,21 @@ def as_git_url(folder, uv):
 @pytest.mark.parametrize("source", [as_wheel, as_git_url])
 def test_an_installed_irlab_releases_runs_and_opens_its_lessons(source, tmp_path, tmp_path_factory):
     uv, tools = new_environment(tmp_path)
-    run(uv, "pip", "install", "--python", tools / "python", source(tmp_path_factory.mktemp("source"), uv), cwd=tmp_path)
+    package = source(tmp_path_factory.mktemp("source"), uv)
+    run(uv, "pip", "install", "--python", tools / "python", package, cwd=tmp_path)
 
     run(tools / "python", "-c", ASSETS, cwd=tmp_path)
     assert "Wrote 14 files" in run(tools / "irlab", "release", "class", cwd=tmp_path)
-    run(tools / "jupyter", "execute", "--inplace", "class/12_profile_and_solve.ipynb", cwd=tmp_path)
-    assert "0 of 4 solved" in (tmp_path / "class/12_profile_and_solve.ipynb").read_text(encoding="utf-8")
+    lesson = "class/12_profile_and_solve.ipynb"
+    run(tools / "jupyter", "execute", "--inplace", lesson, cwd=tmp_path)
+    assert "0 of 4 solved" in (tmp_path / lesson).read_text(encoding="utf-8")
     with running_lab(tmp_path, needs.program("chromium", "chromium"), tools / "python") as lab:
         assert "32 wavefronts" in run_all(lab.open()).locator(".cost").first.inner_text()
 
 
-@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the lowest versions have no wheels for a later Python")
+@pytest.mark.skipif(
+    sys.version_info[:2] != (3, 11), reason="the lowest versions have no wheels for a later Python"
+)
 def test_the_lowest_versions_allowed_write_pages_and_run_a_lesson(tmp_path):
     uv, tools = new_environment(tmp_path)
     lowest = "--resolution=lowest-direct", "--requirement", needs.ROOT / "pyproject.toml"
@@ -65,5 +74,5 @@ def test_the_lowest_versions_allowed_write_pages_and_run_a_lesson(tmp_path):
     run(tools / "irlab", "release", "class", "--html", "--solutions", "--lessons=00", cwd=tmp_path)
     assert "<img" in (tmp_path / "class/00_tour.html").read_text(encoding="utf-8")
     run(tools / "jupyter", "execute", "class/00_tour.ipynb", cwd=tmp_path)
-    states = [json.loads(path.read_bytes())["state"] for path in tmp_path.glob("class/.irlab/progress/*")]
-    assert set(states) == {"solved"}
+    records = [json.loads(path.read_bytes()) for path in tmp_path.glob("class/.irlab/progress/*")]
+    assert {record["state"] for record in records} == {"solved"}

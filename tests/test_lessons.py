@@ -19,14 +19,15 @@ each_lesson = pytest.mark.parametrize("lesson", find_lessons(), ids=lambda lesso
 def test_a_lesson_is_stored_executed_with_pictures_and_working_links(lesson):
     notebook = lesson.notebook
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    kinds = {kind for cell in code for output in cell.outputs for kind in output.get("data", {})}
+    outputs = [output for cell in code for output in cell.outputs]
+    kinds = {kind for output in outputs for kind in output.get("data", {})}
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     assert kinds == {"image/png", "text/html", "text/plain"} and "widgets" not in notebook.metadata
-    assert all(
-        "✓ Right." in code.outputs[0].data["text/plain"] for code in (notebook.cells[t.check_at] for t in lesson.tasks)
-    )
+    for task in lesson.tasks:
+        assert "✓ Right." in notebook.cells[task.check_at].outputs[0].data["text/plain"]
     assert lesson.path.stat().st_size < 1_000_000
-    for link in re.findall(r"\]\((\w+\.ipynb)\)", "".join(cell.source for cell in notebook.cells)):
+    text = "".join(cell.source for cell in notebook.cells)
+    for link in re.findall(r"\]\((\w+\.ipynb)\)", text):
         assert (LESSONS / link).exists()
 
 
@@ -43,28 +44,35 @@ def test_all_lessons_have_one_shape(lesson):
         "## Where the model stops",
         "## Read on",
     )
-    assert re.match(parts[0], text) and all(re.search(part, text) for part in parts) and "matplotlib" not in text
+    assert re.match(parts[0], text)
+    assert all(re.search(part, text) for part in parts)
+    assert "matplotlib" not in text
 
 
 @each_lesson
 def test_the_students_copy_has_pictures_but_no_solution_or_its_output(lesson):
     copy = lesson.student_copy()
     nbformat.validate(copy)
-    assert "image/png" in nbformat.writes(copy) and not re.search("SOLUTION|✓ Right|✓ solved", nbformat.writes(copy))
+    text = nbformat.writes(copy)
+    assert "image/png" in text
+    assert not re.search("SOLUTION|✓ Right|✓ solved", text)
     for task in lesson.tasks:
         block = SOLUTION.search(lesson.notebook.cells[task.answer_at].source)[2]
-        assert block.strip() not in copy.cells[task.answer_at].source and not copy.cells[task.check_at].outputs
+        assert block.strip() not in copy.cells[task.answer_at].source
+        assert not copy.cells[task.check_at].outputs
 
 
 def test_a_changed_number_in_the_model_makes_nbval_fail(tmp_path):
-    """The kernel's start-up file gives the model 16 banks. In the tour, only stored outputs can notice."""
+    """A start-up file gives the model 16 banks. In the tour, only stored outputs can notice."""
     startup = tmp_path / "ipython/profile_default/startup/fewer_banks.py"
     startup.parent.mkdir(parents=True)
     startup.write_text(
         "import dataclasses\nfrom irlab.banks.architectures import NVIDIA\n"
-        "NVIDIA.services['load', 4] = dataclasses.replace(NVIDIA.services['load', 4], banks=16)"
+        "loads = NVIDIA.services['load', 4]\n"
+        "NVIDIA.services['load', 4] = dataclasses.replace(loads, banks=16)"
     )
-    command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", LESSONS / "00_tour.ipynb"]
+    tour = LESSONS / "00_tour.ipynb"
+    command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", tour]
     environment = os.environ | {"IPYTHONDIR": str(tmp_path / "ipython")}
     done = subprocess.run(command, cwd=needs.ROOT, env=environment, capture_output=True, text=True)
     assert done.returncode == 1 and "mismatch" in done.stdout and "wavefronts:  2" in done.stdout

@@ -33,38 +33,49 @@ LAYERS = [
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_links_lead_somewhere_and_its_examples_run(page, tmp_path):
     text = page.read_text(encoding="utf-8")
-    assert all((page.parent / link).exists() for link in re.findall(r"\]\(([\w./]+\w)\)", text))
-    (tmp_path / "examples.py").write_text("\n".join(re.findall(r"(?s)```python\n(.*?)```", text)), encoding="utf-8")
-    done = subprocess.run([sys.executable, "examples.py"], cwd=tmp_path, capture_output=True, text=True)
+    for link in re.findall(r"\]\(([\w./]+\w)\)", text):
+        assert (page.parent / link).exists(), link
+    examples = re.findall(r"(?s)```python\n(.*?)```", text)
+    (tmp_path / "examples.py").write_text("\n".join(examples), encoding="utf-8")
+    command = [sys.executable, "examples.py"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_commands_print_what_it_shows(page, irlab_cli, monkeypatch):
     monkeypatch.chdir(needs.ROOT)
-    for command, shown in re.findall(r"(?s)```console\n\$ irlab (.*?)\n(.*?)```", page.read_text(encoding="utf-8")):
+    text = page.read_text(encoding="utf-8")
+    for command, shown in re.findall(r"(?s)```console\n\$ irlab (.*?)\n(.*?)```", text):
         done = irlab_cli(*shlex.split(command))
         assert done.stderr + done.stdout == shown
 
 
-@pytest.mark.parametrize("module", ["cost", "layouts", "accesses", "fragments", "swizzles", "expressions", "solver"])
+@pytest.mark.parametrize(
+    "module", ["cost", "layouts", "accesses", "fragments", "swizzles", "expressions", "solver"]
+)
 def test_the_examples_in_docstrings(module):
     failed, attempted = doctest.testmod(importlib.import_module(f"irlab.banks.{module}"))
     assert attempted and not failed
 
 
+def names_imported_by(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{path} has a relative import, which this test cannot follow"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
 @pytest.mark.parametrize("package", LAYERS)
 def test_a_package_imports_only_those_above_it(package):
-    nodes = [node for path in (SOURCE / package).rglob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))]
-    names = [
-        f"{getattr(node, 'module', None) or ''}.{alias.name}".lstrip(".")
-        for node in nodes
-        if isinstance(node, ast.Import | ast.ImportFrom)
-        for alias in node.names
-    ]
-    assert not any(node.level for node in nodes if isinstance(node, ast.ImportFrom))  # which this could not follow
-    used = {name.split(".")[1] for name in names if name.startswith("irlab.")} & set(LAYERS)
-    assert used <= set([package] if package == "banks" else LAYERS[: LAYERS.index(package) + 1])
+    above = [] if package == "banks" else LAYERS[: LAYERS.index(package)]
+    forbidden = set(LAYERS) - {package, *above}
+    for path in (SOURCE / package).rglob("*.py"):
+        ours = [name for name in names_imported_by(path) if name.startswith("irlab.")]
+        used = {name.split(".")[1] for name in ours}
+        assert not used & forbidden, path
 
 
 def test_no_package_is_outside_the_order():

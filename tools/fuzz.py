@@ -1,6 +1,8 @@
-"""Fuzz a parser: `uv run --group fuzz python tools/fuzz.py ir|index CORPUS_FOLDER -max_total_time=600`.
+"""Fuzz a parser.
 
-Any text must give a result or a located error. IR that is read must print, and read back the same.
+    uv run --group fuzz python tools/fuzz.py ir|index CORPUS_FOLDER -max_total_time=600
+
+Every text must give a result or a located error. IR that is read must print, and read back alike.
 """
 
 import contextlib
@@ -24,8 +26,21 @@ INDICES = [
 ]
 
 TOKEN = re.compile(r"(?s)[a-z_]+\.[\w.]+|%\w+|b?[if]\d+|index|\d+|[A-Za-z_]+?(?=x|\b)|.")
-VOCABULARY = sorted({token for path in DATA.rglob("*.mlir") for token in TOKEN.findall(path.read_text("utf-8"))})
-AWKWARD = ["?", "0", "1", "2", "3", "-1", "31", "64", "1000000", "4294967296", "9223372036854775807"]
+SAMPLES = [path.read_text(encoding="utf-8") for path in sorted(DATA.rglob("*.mlir"))]
+VOCABULARY = sorted({token for sample in SAMPLES for token in TOKEN.findall(sample)})
+AWKWARD = [
+    "?",
+    "0",
+    "1",
+    "2",
+    "3",
+    "-1",
+    "31",
+    "64",
+    "1000000",
+    "4294967296",
+    "9223372036854775807",
+]
 
 
 def try_ir(text):
@@ -53,31 +68,43 @@ def try_index(text):
         assert 0 <= tile_access(irlab.Layout(32, 32), text).wavefronts <= 32
 
 
+def punctuation_of(token):
+    return re.sub(r"\w+", "", token)
+
+
 def mutate(data, most, seed):
-    """Random bytes mostly stop at the first token. So half of the time, one token takes the place of one like it."""
-    draw, tokens = random.Random(seed), TOKEN.findall(data.decode(errors="replace"))
+    """Swaps a token for a like one, half of the time, since random bytes seldom parse far."""
+    draw = random.Random(seed)
+    tokens = TOKEN.findall(data.decode(errors="replace"))
     if not tokens or draw.random() < 0.5:
         return atheris.Mutate(data, most)
-    old = draw.choice([token for token in tokens if token[0].isalnum() or len(token.strip()) > 1] or tokens)
-    alike = [token for token in VOCABULARY + tokens if re.sub(r"\w+", "", token) == re.sub(r"\w+", "", old)]
+    words = [token for token in tokens if token[0].isalnum() or len(token.strip()) > 1]
+    old = draw.choice(words if words else tokens)
+    alike = [token for token in VOCABULARY + tokens if punctuation_of(token) == punctuation_of(old)]
     new = draw.choice(AWKWARD if old.isdigit() else alike)
     share = draw.choice([1, 1, 0.3])  # a type has to change everywhere to stay valid
-    return "".join(new if token == old and draw.random() < share else token for token in tokens).encode()[:most]
+    for position, token in enumerate(tokens):
+        if token == old and draw.random() < share:
+            tokens[position] = new
+    return "".join(tokens).encode()[:most]
 
 
 def seeds(target):
     if target == "index":
         return INDICES
-    return [
-        part for path in sorted(DATA.rglob("*.mlir")) for part in path.read_text(encoding="utf-8").split("// -----")
-    ]
+    return [case for sample in SAMPLES for case in sample.split("// -----")]
 
 
 if __name__ == "__main__":
-    target, corpus = sys.argv.pop(1), Path(sys.argv[1])
+    target = sys.argv.pop(1)  # the other arguments are for atheris
+    corpus = Path(sys.argv[1])
     corpus.mkdir(exist_ok=True)
     for number, seed in enumerate(seeds(target)):
         (corpus / f"seed{number}").write_text(seed, encoding="utf-8")
     attempt = {"ir": try_ir, "index": try_index}[target]
-    atheris.Setup(sys.argv, lambda data: attempt(data.decode(errors="replace")), custom_mutator=mutate)
+
+    def try_bytes(data):
+        attempt(data.decode(errors="replace"))
+
+    atheris.Setup(sys.argv, try_bytes, custom_mutator=mutate)
     atheris.Fuzz()

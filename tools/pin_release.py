@@ -52,20 +52,25 @@ def run_python(tree: Path, *arguments: object, cwd: Path | None = None) -> str:
 def write_rows(path: Path, document: dict | list) -> None:
     """JSON with one entry on each line."""
     if isinstance(document, dict):
-        brackets, rows = "{}", [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in document.items()]
+        opening, closing = "{}"
+        rows = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in document.items()]
     else:
-        brackets, rows = "[]", [json.dumps(item) for item in document]
-    write_whole(path, "\n".join([brackets[0], ",\n".join(rows), brackets[1], ""]).encode())
+        opening, closing = "[]"
+        rows = [json.dumps(item) for item in document]
+    body = ",\n".join(rows)
+    write_whole(path, f"{opening}\n{body}\n{closing}\n".encode())
 
 
 def code_cells(solved: Path, blank: Path) -> list[dict[str, str]]:
     cells = []
-    for cell, students in zip(nbformat.read(solved, 4).cells, nbformat.read(blank, 4).cells, strict=True):
+    solved_cells = nbformat.read(solved, 4).cells
+    blank_cells = nbformat.read(blank, 4).cells
+    for cell, blank_cell in zip(solved_cells, blank_cells, strict=True):
         if cell.cell_type != "code":
             continue
         stored = {"id": cell.id, "source": cell.source}
-        if students.source != cell.source:
-            stored["blank"] = students.source
+        if blank_cell.source != cell.source:
+            stored["blank"] = blank_cell.source
         if checked := re.match(r'check\("([\w-]+)"', cell.source):
             stored["checks"] = checked[1]
         cells.append(stored)
@@ -73,7 +78,7 @@ def code_cells(solved: Path, blank: Path) -> list[dict[str, str]]:
 
 
 def pin_lessons(tree: Path, out: Path) -> list[str]:
-    """Returns the text of every cell."""
+    """Stores the lessons' code, and returns the text of every cell."""
     texts = []
     with tempfile.TemporaryDirectory() as blanks:
         run_python(tree, "-m", "irlab", "release", blanks)
@@ -84,11 +89,15 @@ def pin_lessons(tree: Path, out: Path) -> list[str]:
 
 
 def pin_docs(tree: Path, out: Path) -> list[str]:
-    """Returns the text of every page."""
+    """Stores the manual's examples, and returns the text of every page."""
     pages = [tree / "README.md", *sorted(tree.glob("docs/*.md"))]
     texts = {page.name: page.read_text(encoding="utf-8") for page in pages}
-    examples = {name: re.findall(r"(?s)```python\n(.*?)```", text) for name, text in texts.items()}
-    write_rows(out / "examples.json", {name: "\n".join(blocks) for name, blocks in examples.items() if blocks})
+    examples = {}
+    for name, text in texts.items():
+        blocks = re.findall(r"(?s)```python\n(.*?)```", text)
+        if blocks:
+            examples[name] = "\n".join(blocks)
+    write_rows(out / "examples.json", examples)
     return list(texts.values())
 
 
@@ -96,13 +105,16 @@ def paths_in(text: str) -> set[str]:
     """What the text imports from irlab, or names in full."""
     paths = set(re.findall(r"\birlab(?:\.\w+)+", text))
     for module, names in re.findall(r"from (irlab[\w.]*) import (\([^)]*\)|[\w, ]+)", text):
-        paths.update(f"{module}.{name.split()[0]}" for name in re.findall(r"\w[\w ]*", names))
+        for clause in re.findall(r"\w[\w ]*", names):
+            name = clause.split()[0]  # without its "as"
+            paths.add(f"{module}.{name}")
     return paths
 
 
 def pin_marks(tree: Path, out: Path) -> None:
-    """A class of one, graded by the release. Its files are stored as one, out of the linter's reach."""
-    lesson = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in SEED_LESSON])
+    """Has the release grade a class of one, and stores the files as one, out of ruff's reach."""
+    cells = [nbformat.v4.new_code_cell(source) for source in SEED_LESSON]
+    lesson = nbformat.v4.new_notebook(cells=cells)
     files = {"source/lucky.py": SEED_EXERCISE, "source/luck.ipynb": nbformat.writes(lesson)}
     lesson.cells[1].source = "guess = 7"
     files["submissions/ada/luck.ipynb"] = nbformat.writes(lesson)
@@ -110,7 +122,8 @@ def pin_marks(tree: Path, out: Path) -> None:
         folder = Path(name)
         for path, text in files.items():
             write_whole(folder / path, text.encode())
-        run_python(tree, "-m", "irlab", "grade", "submissions", "--source=source", "--out=results", cwd=folder)
+        arguments = "grade", "submissions", "--source=source", "--out=results"
+        run_python(tree, "-m", "irlab", *arguments, cwd=folder)
         for result in [folder / "results/grades.csv", *sorted(folder.glob("results/marks/*"))]:
             files[result.relative_to(folder).as_posix()] = result.read_bytes().decode()
     write_rows(out / "graded.json", files)
@@ -123,7 +136,8 @@ def pin(tree: Path, out: Path) -> None:
     write_rows(out / "surface.json", surface)
     write_rows(out / "paths.json", sorted(paths & surface.keys()))
     for recording in tree.glob("src/irlab/gpu/recordings/*.json"):
-        write_whole(out / f"recordings/{recording.name}.gz", gzip.compress(recording.read_bytes(), mtime=0))
+        packed = gzip.compress(recording.read_bytes(), mtime=0)
+        write_whole(out / f"recordings/{recording.name}.gz", packed)
     pin_marks(tree, out)
 
 

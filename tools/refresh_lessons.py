@@ -1,4 +1,7 @@
-"""Run the lessons, and store their outputs: `uv run python tools/refresh_lessons.py [NOTEBOOK ...]`."""
+"""Run the lessons, and store their outputs.
+
+uv run python tools/refresh_lessons.py [NOTEBOOK ...]
+"""
 
 import os
 import sys
@@ -14,8 +17,10 @@ LIVE_WIDGET = "application/vnd.jupyter.widget-view+json"
 def refresh(path: Path) -> None:
     notebook = nbformat.read(path, as_version=4)
     NotebookClient(notebook, timeout=300, record_timing=False).execute()
-    # A saved widget has no kernel behind it. Without these entries, viewers show its picture and not an error.
-    notebook.metadata = {"kernelspec": notebook.metadata.kernelspec, "language_info": {"name": "python"}}
+    # A saved widget has no kernel behind it. Without its state, viewers show its picture instead
+    # of an error.
+    kernel = notebook.metadata.kernelspec
+    notebook.metadata = {"kernelspec": kernel, "language_info": {"name": "python"}}
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
             output.get("data", {}).pop(LIVE_WIDGET, None)
@@ -25,5 +30,8 @@ def refresh(path: Path) -> None:
 
 if __name__ == "__main__":
     os.environ["IRLAB_PROGRESS"] = "off"  # so that no output depends on an earlier run
-    for lesson in map(Path, sys.argv[1:]) if sys.argv[1:] else sorted(LESSONS.glob("*.ipynb")):
+    lessons = [Path(argument) for argument in sys.argv[1:]]
+    if not lessons:
+        lessons = sorted(LESSONS.glob("*.ipynb"))
+    for lesson in lessons:
         refresh(lesson)

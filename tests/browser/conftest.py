@@ -8,6 +8,7 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
-    with running_lab(tmp_path_factory.mktemp("lab"), needs.program("chromium", "chromium")) as lab:
+    chromium = needs.program("chromium", "chromium")
+    with running_lab(tmp_path_factory.mktemp("lab"), chromium) as lab:
         yield lab
         assert lab.problems == []

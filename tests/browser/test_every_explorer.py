@@ -32,32 +32,59 @@ class Case(NamedTuple):
 
 NEXT = ["ArrowRight"]
 CASES = {
-    "BankExplorer": Case("", "[aria-label=columns]", NEXT, ".queues canvas", "1 wavefront, the fewest possible"),
+    "BankExplorer": Case(
+        "", "[aria-label=columns]", NEXT, ".queues canvas", "1 wavefront, the fewest possible"
+    ),
     "CostExplorer": Case("", "[aria-label='row length']", NEXT, ".parts", "With rows of 33"),
-    "FragmentExplorer": Case("", "[aria-label=lane]", NEXT, "figure >> nth=3", "Lane 6 names row 6"),
+    "FragmentExplorer": Case(
+        "", "[aria-label=lane]", NEXT, "figure >> nth=3", "Lane 6 names row 6"
+    ),
     "PassMap": Case("", "select", ["ArrowDown"], ".parts", "memref<16x32xf32, 3>, swizzled"),
-    "ProfileExplorer": Case(repr(KERNEL_TEXT), "select", ["End"], ".listing", "Predicted for nvidia: 44 wavefronts"),
+    "ProfileExplorer": Case(
+        repr(KERNEL_TEXT), "select", ["End"], ".listing", "Predicted for nvidia: 44 wavefronts"
+    ),
     "RoundingExplorer": Case("", "[aria-label=a]", NEXT, ".parts", "6 × 3 / 4 is 4.5"),
-    "RuleExplorer": Case(repr(DIVIDE), "textarea", ["Control+End", "Enter", "?"], ".irlab", "6:1: error"),
+    "RuleExplorer": Case(
+        repr(DIVIDE), "textarea", ["Control+End", "Enter", "?"], ".irlab", "6:1: error"
+    ),
     "ShapeExplorer": Case("", "[aria-label='dimension 1']", NEXT, ".parts", "tensor<?x5xf32>"),
     "SolverExplorer": Case("", "[aria-label=columns]", NEXT, ".reason", "row * 33 + col"),
     "SwizzleExplorer": Case("", "[aria-label=columns]", NEXT, "figure >> nth=2", "leave their row"),
 }
 SOURCES = [f"from irlab.views import *\n{name}({case.arguments})" for name, case in CASES.items()]
 
-CELLS = (
-    "jupyterapp.shell.currentWidget.model.toJSON().cells.map((c) => [c.id, c.cell_type, c.source, c.execution_count])"
-)
+CELLS = """jupyterapp.shell.currentWidget.model.toJSON().cells
+  .map((cell) => [cell.id, cell.cell_type, cell.source, cell.execution_count])"""
+SET_FIRST_CELL = """(code) =>
+  jupyterapp.shell.currentWidget.model.cells.get(0).sharedModel.setSource(code)"""
 OPERABLE = """(explorer) => [...explorer.querySelectorAll(
     "input, select, textarea, button, summary, canvas, [role=slider], .scroll:has([tabindex])")]
   .filter((each) => each.checkVisibility() && !each.disabled && !each.closest("[disabled]"))"""
 HAS_FOCUS = "(element) => element.contains(document.activeElement)"
-NOTEBOOK_KEYS = ["x", "d", "d", "a", "b", "m", "z", "Shift+M", "ArrowDown", "ArrowUp", "Control+Shift+Minus", "Escape"]
+NOTE_AS_REACHED = """for (const each of unreached) {
+  if (each.contains(document.activeElement)) unreached.delete(each);
+}"""
+COUNT_TOO_WIDE = """(explorer) => [...explorer.querySelectorAll(".irlab, .scroll")]
+  .filter((each) => each.scrollWidth > each.clientWidth + 2).length"""
+STYLE_SHEETS = "[...document.querySelectorAll('style[id^=irlab]')].map((each) => each.textContent)"
+NOTEBOOK_KEYS = [*"xddabmz", "Shift+M", "ArrowDown", "ArrowUp", "Control+Shift+Minus", "Escape"]
+# From the bottom up, since keys in a text box end in an error that hides the drawing.
+KINDS_OF_CONTROL = [
+    "canvas",
+    "td[tabindex]",
+    ".bar[tabindex]",
+    "summary",
+    "button",
+    "input",
+    "[role=slider]",
+    "select",
+]
 
 
 def test_every_explorer_has_a_case():
     classes = {name for name in views.__all__ if isinstance(getattr(views, name), type)}
-    assert classes == set(CASES) and all(issubclass(getattr(views, name), Explorer) for name in classes)
+    assert classes == set(CASES)
+    assert all(issubclass(getattr(views, name), Explorer) for name in classes)
 
 
 def each_explorer(page):
@@ -87,7 +114,8 @@ def test_after_a_restart_the_pictures_are_there_and_running_brings_the_settings_
     for explorer, case in each_explorer(page):
         use(explorer, case)
     in_kernel(page, "None")
-    assert page.evaluate("jupyterapp.shell.currentWidget.model.dirty")  # so that closing it asks first
+    # So closing the notebook asks first.
+    assert page.evaluate("jupyterapp.shell.currentWidget.model.dirty")
     save(page)
 
     lab.restart()
@@ -98,7 +126,8 @@ def test_after_a_restart_the_pictures_are_there_and_running_brings_the_settings_
     page = lab.open("days.ipynb")
     expect(page.locator(".jp-OutputArea img")).to_have_count(len(CASES))
     expect(page.get_by_text("go on from your settings")).to_have_count(len(CASES))
-    expect(page.locator(".jp-OutputArea", has_text="program:")).to_contain_text("tosa.intdiv %a, %a")
+    program = page.locator(".jp-OutputArea", has_text="program:")
+    expect(program).to_contain_text("tosa.intdiv %a, %a")
     expect(page.get_by_text(re.compile("model not found|Loading widget"))).to_have_count(0)
 
     save(page)  # with no cell run, which must lose nothing
@@ -129,7 +158,7 @@ def test_settings_outlast_the_kernel_but_not_a_change_to_the_cells_code(lab):
     expect(verdicts).to_have_text(["The IR stays as it is.", "The compiler crashes."])
 
     edited = code.replace("dense<6>", "dense<7>")
-    page.evaluate("code => jupyterapp.shell.currentWidget.model.cells.get(0).sharedModel.setSource(code)", edited)
+    page.evaluate(SET_FIRST_CELL, edited)
     run_all(page)
     expect(page.locator("textarea").nth(1)).to_have_value(re.compile("dense<7>"))
     expect(verdicts).to_have_text(["The IR stays as it is."] * 2)
@@ -137,8 +166,13 @@ def test_settings_outlast_the_kernel_but_not_a_change_to_the_cells_code(lab):
 
 
 def test_progress_and_a_notebook_saved_with_dead_widgets_come_back(lab):
-    lab.restart("--ServerApp.jpserver_extensions=irlab.saving=False")  # as the first release saved
-    answer = "from irlab.course import check, progress\nbank = lambda address: address // 4 % 32\ncheck('bank-of')"
+    # The first release saved notebooks without this extension.
+    lab.restart("--ServerApp.jpserver_extensions=irlab.saving=False")
+    answer = (
+        "from irlab.course import check, progress\n"
+        "bank = lambda address: address // 4 % 32\n"
+        "check('bank-of')"
+    )
     page = lab.open_cells("old.ipynb", SOURCES[0], answer)
     expect(page.get_by_text("✓ Right.")).to_be_visible()
     save(page)
@@ -156,22 +190,22 @@ def test_tab_reaches_everything_and_no_key_edits_the_notebook(lab):
     explorers = list(each_explorer(page))
     cells = page.evaluate(CELLS)
     for explorer, _ in explorers:
-        if (more := explorer.get_by_role("button", name="More settings")).count():
+        more = explorer.get_by_role("button", name="More settings")
+        if more.count():
             more.press("Enter")
             expect(explorer.get_by_role("button", name="Fewer settings")).to_be_visible()
         operable = explorer.evaluate_handle(OPERABLE)
         operable.evaluate("(all) => { window.unreached = new Set(all); all[0].focus(); }")
         while explorer.evaluate(HAS_FOCUS):
-            page.evaluate(
-                "unreached.forEach((each) => each.contains(document.activeElement) && unreached.delete(each))"
-            )
+            page.evaluate(NOTE_AS_REACHED)
             page.keyboard.press("Tab")
         assert page.evaluate("[...unreached].map((each) => each.outerHTML)") == []
 
-        # One of each kind, from the bottom up, since keys in a text box end in an error that hides the drawing.
-        for kind in "canvas", "td[tabindex]", ".bar[tabindex]", "summary", "button", "input", "[role=slider]", "select":
-            press_notebook_keys(page, explorer, explorer.locator(f"{kind}:not([disabled], [disabled] *)"))
-        press_notebook_keys(page, explorer, explorer.locator("textarea"), "Shift+Enter", "Alt+Enter", "Control+Enter")
+        for kind in KINDS_OF_CONTROL:
+            enabled = explorer.locator(f"{kind}:not([disabled], [disabled] *)")
+            press_notebook_keys(page, explorer, enabled)
+        run_keys = "Shift+Enter", "Alt+Enter", "Control+Enter"
+        press_notebook_keys(page, explorer, explorer.locator("textarea"), *run_keys)
     assert page.evaluate(CELLS) == cells
 
     page.keyboard.press("Control+s")
@@ -189,9 +223,11 @@ def press_notebook_keys(page, explorer, elements, *more_keys):
 
 
 def test_the_keyboard_reads_and_picks_what_the_pointer_does(lab):
-    sources = "from irlab.views import *\nBankExplorer(access='[lane][0]', width=16)", "FragmentExplorer()"
-    page = lab.open_cells("reading.ipynb", *sources, width=900, height=800)
-    banks, fragments = (page.locator(".irlab-explorer").nth(number) for number in range(2))
+    wide_reads = "from irlab.views import *\nBankExplorer(access='[lane][0]', width=16)"
+    page = lab.open_cells("reading.ipynb", wide_reads, "FragmentExplorer()", width=900, height=800)
+    banks = page.locator(".irlab-explorer").nth(0)
+    fragments = page.locator(".irlab-explorer").nth(1)
+    status = banks.get_by_role("status")
 
     def press(element, *keys):
         for key in keys:
@@ -199,12 +235,12 @@ def test_the_keyboard_reads_and_picks_what_the_pointer_does(lab):
 
     expect(banks.locator(".cost")).to_contain_text("8 different words by one group of lanes")
     press(banks.locator(".queues canvas"), "Home")
-    expect(banks.get_by_role("status")).to_contain_text("Bank 0 has 8 in its queue for lanes 0–7.")
+    expect(status).to_contain_text("Bank 0 has 8 in its queue for lanes 0–7.")
     press(banks.locator(".queues canvas"), "PageDown")
-    expect(banks.get_by_role("status")).to_have_text("Wavefront 32 serves lane 31 from row 31, column 0.")
+    expect(status).to_have_text("Wavefront 32 serves lane 31 from row 31, column 0.")
     press(banks.locator(".tile canvas"), "ArrowDown", "End")
-    expect(banks.get_by_role("status")).to_have_text("Row 1, column 31 is in bank 31.")
-    expect(banks.get_by_role("status")).to_be_in_viewport(ratio=1)
+    expect(status).to_have_text("Row 1, column 31 is in bank 31.")
+    expect(status).to_be_in_viewport(ratio=1)
 
     fragments.locator("td[tabindex='0']").last.focus()
     for key in "ArrowDown", "ArrowDown", "End", "Enter":
@@ -212,7 +248,9 @@ def test_the_keyboard_reads_and_picks_what_the_pointer_does(lab):
     expect(fragments.locator(".sentence").first).to_contain_text("Lane 11 names")
     expect(page.locator("td:focus")).to_have_text("[11]")
     reading = fragments.get_by_role("status")
-    expect(reading).to_have_text("Element 7 of the row that lane 26 names goes to register 3 of lane 11.")
+    expect(reading).to_have_text(
+        "Element 7 of the row that lane 26 names goes to register 3 of lane 11."
+    )
     expect(reading).to_be_in_viewport(ratio=1)
 
     cell = fragments.locator("td[tabindex]").nth(63)
@@ -221,7 +259,8 @@ def test_the_keyboard_reads_and_picks_what_the_pointer_does(lab):
     assert abs(reading.bounding_box()["y"] - cell.bounding_box()["y"]) < 60
 
     banks.locator(".widget-readout").first.fill("500")
-    expect(banks.get_by_role("alert")).to_have_text("columns goes from 1 to 128, so 500 cannot be set.")
+    alert = banks.get_by_role("alert")
+    expect(alert).to_have_text("columns goes from 1 to 128, so 500 cannot be set.")
     close(page)
 
 
@@ -231,23 +270,27 @@ def test_a_control_and_what_it_changes_fit_in_a_window_of_900_pixels(lab, theme)
     set_theme(page, theme)
     room = page.locator(".jp-WindowedPanel-outer").bounding_box()["height"]
     for explorer, case in each_explorer(page):
-        control, result = (explorer.locator(part).first.bounding_box() for part in (case.control, case.result))
+        control = explorer.locator(case.control).first.bounding_box()
+        result = explorer.locator(case.result).first.bounding_box()
         assert result["y"] + result["height"] - control["y"] <= room, case
-        too_wide = "[...explorer.querySelectorAll('.irlab, .scroll')].filter((e) => e.scrollWidth > e.clientWidth + 2)"
-        assert explorer.evaluate(f"(explorer) => {too_wide}.length") == 0, case
-    assert page.locator(".queues canvas").first.bounding_box()["width"] >= 32 * 13  # room for each bank's number
+        assert explorer.evaluate(COUNT_TOO_WIDE) == 0, case
+    queues = page.locator(".queues canvas").first
+    assert queues.bounding_box()["width"] >= 32 * 13  # room for each bank's number
 
     menu = page.locator(".irlab-explorer select").first
-    expect(menu).to_have_css("background-image", "none")  # ipywidgets' arrow is black, so the browser draws one
-    expect(menu).to_have_css("color-scheme", "dark" if theme == "Dark" else re.compile("normal|light"))
-    sheets = page.evaluate("[...document.querySelectorAll('style[id^=irlab]')].map((each) => each.textContent)")
+    # ipywidgets' arrow is black, so the browser draws one.
+    expect(menu).to_have_css("background-image", "none")
+    scheme = "dark" if theme == "Dark" else re.compile("normal|light")
+    expect(menu).to_have_css("color-scheme", scheme)
+    sheets = page.evaluate(STYLE_SHEETS)
     assert len(sheets) > 1 and len(set(sheets)) == 1
     close(page)
 
 
 def test_the_code_box_numbers_colours_and_marks_and_the_listing_copies_clean(lab):
     long_kernel = "// a line of a dump\n" * 2100 + KERNEL_TEXT
-    page = lab.open_cells("code.ipynb", f"from irlab.views import *\nProfileExplorer({json.dumps(KERNEL_TEXT)})")
+    code = f"from irlab.views import *\nProfileExplorer({json.dumps(KERNEL_TEXT)})"
+    page = lab.open_cells("code.ipynb", code)
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     box = page.locator(".irlab-code")
     expect(box.locator(".coloured .op").first).to_have_text("func.func")

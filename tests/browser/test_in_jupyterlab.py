@@ -9,19 +9,38 @@ import pytest
 from lab import KERNEL, close, drag, in_kernel, run_all
 from playwright.sync_api import expect
 
-ORANGE, GREEN, BLUE, YELLOW = (255, 179, 102), (180, 231, 195), (158, 203, 255), (255, 233, 77)
+ORANGE = (255, 179, 102)
+GREEN = (180, 231, 195)
+BLUE = (158, 203, 255)
+YELLOW = (255, 233, 77)
 SPREAD = """(canvas, colour) => {
   const {data, width} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-  const xs = new Set(), ys = new Set();
-  for (let i = 0; i < data.length; i += 4)
-    if (colour.every((value, k) => data[i + k] === value)) xs.add((i / 4) % width), ys.add(Math.floor(i / 4 / width));
+  const xs = new Set();
+  const ys = new Set();
+  for (let pixel = 0; pixel < data.length / 4; pixel++) {
+    if (!colour.every((value, channel) => data[4 * pixel + channel] === value)) continue;
+    xs.add(pixel % width);
+    ys.add(Math.floor(pixel / width));
+  }
   return [xs.size, ys.size];
+}"""
+COUNT_SENT = f"""() => {{
+  window.sent = 0;
+  {KERNEL}.anyMessage.connect((_, {{direction}}) => {{
+    if (direction === "send") sent++;
+  }});
+}}"""
+RESET_WHILE_HIDDEN = """(drawing) => {
+  drawing.hidden = true;
+  drawing.querySelectorAll("button")[3].click();
+  drawing.hidden = false;
 }"""
 
 
 def spread(canvas, colour):
     """Over how many pixel columns and rows the canvas shows this colour."""
-    return canvas.evaluate(SPREAD, [*colour, 255])  # opaque, since a blended edge rounds differently for each colour
+    opaque = [*colour, 255]  # a blended edge rounds differently for each colour
+    return canvas.evaluate(SPREAD, opaque)
 
 
 def test_the_tour_opens_first_runs_and_cures_a_conflict(lab):
@@ -29,7 +48,9 @@ def test_the_tour_opens_first_runs_and_cures_a_conflict(lab):
     expect(page.locator(".irlab[data-painted]")).to_have_count(2)
     expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
     explorer = page.locator(".irlab-explorer").first
-    cost, status, queues = (explorer.locator(part).first for part in (".cost", ".status", ".queues canvas"))
+    cost = explorer.locator(".cost").first
+    status = explorer.locator(".status").first
+    queues = explorer.locator(".queues canvas").first
 
     expect(cost).to_contain_text("32 wavefronts")
     wide, tall = spread(queues, ORANGE)
@@ -51,10 +72,12 @@ def test_the_tour_opens_first_runs_and_cures_a_conflict(lab):
     expect(cost).to_contain_text("32 wavefronts")
 
     explorer.get_by_label("swizzle").select_option(label="XOR")
-    expect(explorer.locator(".cost")).to_contain_text(["XOR swizzle 1 wavefront", "row-major 32 wavefronts"])
+    costs = ["XOR swizzle 1 wavefront", "row-major 32 wavefronts"]
+    expect(explorer.locator(".cost")).to_contain_text(costs)
     unlinked = queues.evaluate("canvas => canvas.toDataURL()")
     explorer.locator(".tile canvas").first.hover(position={"x": 28, "y": 20})
-    expect(explorer.locator(".pointer")).to_have_text("Row 0, column 0 is in bank 0, for lane 0 in wavefront 1.")
+    tip = explorer.locator(".pointer")
+    expect(tip).to_have_text("Row 0, column 0 is in bank 0, for lane 0 in wavefront 1.")
     assert queues.evaluate("canvas => canvas.toDataURL()") != unlinked
 
     expect(explorer.get_by_label("width")).to_be_hidden()
@@ -66,10 +89,13 @@ def test_the_tour_opens_first_runs_and_cures_a_conflict(lab):
 
 def test_guards_switch_shapes_change_and_pasted_markup_stays_text(lab):
     markup = "<img src=x onerror='window.hacked=1'><script>window.hacked=1</script>"
-    program = f'func.func @f() attributes {{a = "{markup}"}} {{\n  %m = memref.alloc() : memref<0xf32, 3>\n  return\n}}'
+    body = "  %m = memref.alloc() : memref<0xf32, 3>\n  return"
+    program = f'func.func @f() attributes {{a = "{markup}"}} {{\n{body}\n}}'
+    magic = f"%%mlir --nvgpu-optimize-shared-memory\n{program}"
     shapes = "from irlab.views import ShapeExplorer\nShapeExplorer('tensor<3x4xf32>')"
-    page = lab.open_cells("mine.ipynb", "%load_ext irlab", f"%%mlir --nvgpu-optimize-shared-memory\n{program}", shapes)
-    rules, shape = page.locator(".irlab-explorer").nth(0), page.locator(".irlab-explorer").nth(1)
+    page = lab.open_cells("mine.ipynb", "%load_ext irlab", magic, shapes)
+    rules = page.locator(".irlab-explorer").nth(0)
+    shape = page.locator(".irlab-explorer").nth(1)
 
     rules.locator(".guards [data-guard=row-size-known]").click()
     expect(rules.locator(".message.error")).to_contain_text("SIGFPE")
@@ -104,16 +130,19 @@ def test_a_click_on_a_cost_opens_that_access_and_markup_stays_text_in_every_othe
         f"FragmentExplorer(result={markup!r})",
         f"check('make-it-vanish', {markup!r})",
     )
-    profile, banks, solver, fragments = (page.locator(".irlab-explorer").nth(number) for number in range(4))
-    expect(profile.locator(".cost")).to_contain_text("Line 23, warp 0, iteration 2 (%level = 2) 8 wavefronts")
+    explorers = page.locator(".irlab-explorer")
+    profile, banks, solver, fragments = (explorers.nth(number) for number in range(4))
+    cost = profile.locator(".cost")
+    expect(cost).to_contain_text("Line 23, warp 0, iteration 2 (%level = 2) 8 wavefronts")
     profile.get_by_role("slider", name="iteration").press("ArrowLeft")
-    expect(profile.locator(".cost")).to_contain_text("iteration 1 (%level = 1) 4 wavefronts")
+    expect(cost).to_contain_text("iteration 1 (%level = 1) 4 wavefronts")
     profile.get_by_role("button", name="Line 14").click()
-    expect(profile.locator(".cost")).to_contain_text("Line 14, warp 0 1 wavefront")
+    expect(cost).to_contain_text("Line 14, warp 0 1 wavefront")
 
     fragments.get_by_role("cell", name="9", exact=True).first.click()
     expect(fragments.locator(".sentence").first).to_contain_text("Lane 9 names row 1 of matrix 1")
-    for shown in profile.locator(".listing"), banks.get_by_role("alert"), solver.get_by_role("alert"), fragments:
+    alerts = [explorer.get_by_role("alert") for explorer in (banks, solver)]
+    for shown in profile.locator(".listing"), *alerts, fragments:
         expect(shown).to_contain_text(markup[:50])
     verdict = page.locator(".jp-OutputArea", has_text="Not yet")
     expect(verdict).to_contain_text(markup)
@@ -125,32 +154,34 @@ def test_a_click_on_a_cost_opens_that_access_and_markup_stays_text_in_every_othe
 
 
 def test_playing_needs_no_kernel_and_dragging_leaves_nothing_behind(lab):
-    page = lab.open_cells("drag.ipynb", "import ipywidgets\nfrom irlab.views import BankExplorer\nBankExplorer(8, 32)")
+    code = "import ipywidgets\nfrom irlab.views import BankExplorer\nBankExplorer(8, 32)"
+    page = lab.open_cells("drag.ipynb", code)
     widgets = in_kernel(page, "len(ipywidgets.widgets.widget._instances)")
-    page.evaluate(
-        f"window.sent = 0; {KERNEL}.anyMessage.connect((_, {{direction}}) => sent += direction === 'send') && null"
-    )
+    page.evaluate(COUNT_SENT)
     page.get_by_role("button", name="Play").click()
     expect(page.locator(".status")).to_have_text("Done after 8 wavefronts.")
     assert page.evaluate("sent") == 0
 
     slider = page.get_by_role("slider", name="columns")
     drag(page, slider, seconds=2)
-    expect(page.locator(".formula")).to_contain_text(f"row * {float(slider.get_attribute('aria-valuenow')):.0f} +")
+    columns = round(float(slider.get_attribute("aria-valuenow")))
+    expect(page.locator(".formula")).to_contain_text(f"row * {columns} +")
     assert in_kernel(page, "len(ipywidgets.widgets.widget._instances)") == widgets
     close(page)
 
 
 def test_a_picture_that_was_redrawn_while_hidden_gets_its_width_back(lab):
-    page = lab.open_cells("theme.ipynb", "from irlab.views import BankExplorer\nBankExplorer(8, 32)")
-    drawing, canvas = page.locator(".irlab-banks"), page.locator(".tile canvas")
+    code = "from irlab.views import BankExplorer\nBankExplorer(8, 32)"
+    page = lab.open_cells("theme.ipynb", code)
     page.wait_for_function("document.querySelector('.tile canvas').width > 200")
-    drawing.evaluate("el => { el.hidden = true; el.querySelectorAll('button')[3].click(); el.hidden = false; }")
-    expect(canvas).to_have_attribute("width", re.compile(r"^[2-9]\d\d$"))  # drawn while hidden, it is 58
+    page.locator(".irlab-banks").evaluate(RESET_WHILE_HIDDEN)
+    at_least_200 = re.compile(r"^[2-9]\d\d$")  # drawn while hidden, it is 58
+    expect(page.locator(".tile canvas")).to_have_attribute("width", at_least_200)
     close(page)
 
 
 def test_the_server_is_local_and_wants_its_token(lab):
     assert lab.server["url"].startswith("http://127.0.0.1:") and lab.server["token"]
+    without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with pytest.raises(urllib.error.HTTPError, match="403"):
-        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{lab.server['url']}api/contents")
+        without_proxy.open(f"{lab.server['url']}api/contents")

@@ -1,4 +1,4 @@
-"""Every student copy, top to bottom, in a window of 1024 pixels, with each control moved from the keyboard."""
+"""Every student copy, top to bottom, in a narrow window, with each control moved by its keys."""
 
 import pytest
 from lab import KERNEL, close, in_kernel, run_all
@@ -6,18 +6,25 @@ from playwright.sync_api import expect
 
 from irlab.course.lessons import find_lessons
 
-CELLS = "jupyterapp.shell.currentWidget.model.toJSON().cells.filter((cell) => cell.cell_type === 'code')"
+CELLS = """jupyterapp.shell.currentWidget.model.toJSON().cells
+  .filter((cell) => cell.cell_type === "code")"""
 # A callback's error has no cell to show in, so the kernel's own messages are watched.
-WATCH = f"""window.kernelErrors = [];
-{KERNEL}.iopubMessage.connect((_, {{header, content}}) => {{
-  if (content.text?.startsWith("No such comm")) return; // JupyterLab asking a new kernel for widgets of an old one
-  if (header.msg_type === "error" || content.name === "stderr") kernelErrors.push(content.evalue ?? content.text);
-}}) && null"""
-UNNAMED = """[...document.querySelectorAll(".irlab-explorer :is(input, select, textarea, button, [role=slider])")]
+WATCH = f"""() => {{
+  window.kernelErrors = [];
+  {KERNEL}.iopubMessage.connect((_, {{header, content}}) => {{
+    // This is JupyterLab asking a new kernel for the widgets of an old one.
+    if (content.text?.startsWith("No such comm")) return;
+    const isError = header.msg_type === "error" || content.name === "stderr";
+    if (isError) kernelErrors.push(content.evalue ?? content.text);
+  }});
+}}"""
+UNNAMED = """[...document.querySelectorAll(
+    ".irlab-explorer :is(input, select, textarea, button, [role=slider])")]
   .filter((each) => each.checkVisibility())
   .filter((each) => !(each.ariaLabel || each.labels?.[0]?.textContent || each.matches("button")))
   .map((each) => each.outerHTML)"""
-TOO_WIDE = "[...document.querySelectorAll('.irlab')].filter((each) => each.scrollWidth > each.clientWidth + 2).length"
+TOO_WIDE = """[...document.querySelectorAll(".irlab")]
+  .filter((each) => each.scrollWidth > each.clientWidth + 2).length"""
 MOVES = {
     "[role=slider]": "ArrowRight",
     "select": "ArrowDown",
@@ -28,6 +35,22 @@ MOVES = {
 }
 
 
+def shows_an_explorer(cell):
+    return "Explorer(" in cell.source or "PassMap(" in cell.source
+
+
+def move_controls(explorer):
+    """Moves up to two controls of each kind, and returns how many it moved."""
+    moved = 0
+    for selector, key in MOVES.items():
+        controls = explorer.locator(f"{selector}:not(.irlab *)").filter(visible=True)
+        for control in controls.element_handles()[:2]:
+            if control.is_visible() and control.is_enabled():
+                control.press(key)
+                moved += 1
+    return moved
+
+
 @pytest.mark.parametrize("lesson", find_lessons(), ids=lambda lesson: lesson.name)
 def test_a_lesson_runs_and_each_widget_moves(lab, lesson):
     page = lab.open(lesson.path.name, width=1024)
@@ -35,23 +58,17 @@ def test_a_lesson_runs_and_each_widget_moves(lab, lesson):
     run_all(page)
     assert all(cell["execution_count"] for cell in page.evaluate(CELLS))
     expect(page.locator(".jp-OutputArea", has_text="Hint 1")).to_have_count(len(lesson.tasks))
-    expect(page.locator(".jp-OutputArea", has_text=f"0 of {len(lesson.tasks)} solved")).to_have_count(1)
+    progress = page.locator(".jp-OutputArea", has_text=f"0 of {len(lesson.tasks)} solved")
+    expect(progress).to_have_count(1)
 
     explorers = page.locator(".irlab-explorer")
-    expect(explorers).to_have_count(
-        sum("Explorer(" in cell.source or "PassMap(" in cell.source for cell in lesson.notebook.cells)
-    )
+    expect(explorers).to_have_count(sum(map(shows_an_explorer, lesson.notebook.cells)))
     page.wait_for_function(f"{UNNAMED}.length === 0")
     assert page.evaluate(TOO_WIDE) == 0
     for explorer in explorers.all():
-        drawing, moved = explorer.locator(".irlab").first, 0
+        drawing = explorer.locator(".irlab").first
         painted = drawing.get_attribute("data-painted")
-        for selector, key in MOVES.items():
-            for control in explorer.locator(f"{selector}:not(.irlab *)").filter(visible=True).element_handles()[:2]:
-                if control.is_visible() and control.is_enabled():
-                    control.press(key)
-                    moved += 1
-        assert moved
+        assert move_controls(explorer) > 0
         expect(drawing).not_to_have_attribute("data-painted", painted)
     assert in_kernel(page, "1 + 1") == "2"
     assert page.evaluate("kernelErrors") == [] and lab.problems == []

@@ -20,7 +20,8 @@ def faults(shell, cells, is_solved):
         where = f"cell {cell['id']} of the {'solved' if is_solved else 'blank'} copy"
         may_fail = "blank" in cell and not is_solved
         if not outcome.success and not may_fail:
-            yield f"{where} raised {outcome.error_before_exec or outcome.error_in_exec!r}:\n{source}"
+            error = outcome.error_before_exec or outcome.error_in_exec
+            yield f"{where} raised {error!r}:\n{source}"
         elif "checks" in cell:
             verdict = outcome.result
             if not isinstance(verdict, Verdict) or verdict.passed != is_solved:

@@ -1,4 +1,4 @@
-"""What a user of irlab can name, as plain data, and what one such description has lost of another.
+"""What a user of irlab can name, as plain data, and what a later description has lost of it.
 
 Run as a script, it prints the description of the irlab on the path. Its arguments are more
 dotted paths to describe, beyond those of the public packages.
@@ -21,9 +21,17 @@ import typing
 from pathlib import Path
 from unittest import mock
 
-PACKAGES = ["irlab"]
-PACKAGES += [f"irlab.{name}" for name in ("analysis", "banks", "course", "gpu", "ir", "passes", "rules", "views")]
-PROTOCOLS = {"__bool__", "__call__", "__contains__", "__getitem__", "__iter__", "__len__", "__setitem__"}
+SUBPACKAGES = ["analysis", "banks", "course", "gpu", "ir", "passes", "rules", "views"]
+PACKAGES = ["irlab", *(f"irlab.{name}" for name in SUBPACKAGES)]
+PROTOCOLS = {
+    "__bool__",
+    "__call__",
+    "__contains__",
+    "__getitem__",
+    "__iter__",
+    "__len__",
+    "__setitem__",
+}
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 
 # One access has a cost and the other has none, so that every key of `profile --json` shows.
@@ -46,7 +54,7 @@ def is_ours(thing):
 
 
 def parameters_of(function):
-    """Each as its name, its kind and its default; the last is None for a required one."""
+    """Each parameter as its name, its kind and its default, which is None for a required one."""
     described = []
     for each in inspect.signature(function).parameters.values():
         default = None
@@ -90,7 +98,8 @@ def describe_members(path, cls):
 def describe_class(path, cls):
     facts = {}
     if issubclass(cls, BaseException):
-        facts["caught as"] = [base.__name__ for base in cls.__mro__ if base.__module__ == "builtins"]
+        builtin_bases = [base for base in cls.__mro__ if base.__module__ == "builtins"]
+        facts["caught as"] = [base.__name__ for base in builtin_bases]
     with contextlib.suppress(ValueError):  # a plain exception has no signature
         facts["parameters"] = parameters_of(cls)
     yield path, facts
@@ -98,7 +107,7 @@ def describe_class(path, cls):
 
 
 def describe_function(path, function):
-    """What it returns can be used too, even where that class has no public name."""
+    """A function, and the members of what it returns, even if that class has no public name."""
     yield path, {"parameters": parameters_of(function)}
     with contextlib.suppress(NameError):  # an annotation that only a type checker can read
         returned = typing.get_type_hints(function).get("return")
@@ -195,11 +204,15 @@ def keys_in(document, path=""):
 
 
 def printed_by(*arguments):
-    """In a folder that has the kernel. Returns the standard output."""
+    """The standard output of an irlab command, run in a folder that has the kernel."""
     from irlab.cli import main
 
     stdout = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True)
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), contextlib.redirect_stdout(stdout):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.chdir(folder),
+        contextlib.redirect_stdout(stdout),
+    ):
         Path("kernel.mlir").write_text(KERNEL, encoding="utf-8")
         main(arguments)
     return stdout.buffer.getvalue()
@@ -231,13 +244,16 @@ def describe(more_paths):
     surface = {}
     for path in more_paths:
         surface.update(describe_name(path))
-    for part in describe_packages, describe_explorers, describe_json, describe_course, describe_commands:
+    parts = describe_packages, describe_explorers, describe_json, describe_course, describe_commands
+    for part in parts:
         surface.update(part())
     return dict(sorted(surface.items()))
 
 
 def lost_parameters(released, today):
-    by_name = {name: (position, kind, default) for position, (name, kind, default) in enumerate(today)}
+    by_name = {}
+    for position, (name, kind, default) in enumerate(today):
+        by_name[name] = position, kind, default
     kinds_today = {kind for _, kind, _ in today}
     for position, (name, kind, default) in enumerate(released):
         if kind.startswith("VAR_"):
@@ -278,7 +294,8 @@ def losses(released, today):
             found.append(f"{name} is gone")
             continue
         for topic, fact in facts.items():
-            found += [f"{name}: {loss}" for loss in lost_facts(topic, fact, today[name].get(topic))]
+            lost = lost_facts(topic, fact, today[name].get(topic))
+            found += [f"{name}: {loss}" for loss in lost]
     return found
 
 

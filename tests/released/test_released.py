@@ -35,7 +35,8 @@ def read(path):
 
 def run_python(*arguments, cwd):
     environment = os.environ | {"IPYTHONDIR": str(cwd / "ipython")}
-    done = subprocess.run([sys.executable, *arguments], cwd=cwd, env=environment, capture_output=True, text=True)
+    command = [sys.executable, *arguments]
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -93,14 +94,16 @@ def rows_of(text):
 
 @each("graded", "*/graded.json")
 def test_grading_carries_on_from_released_marks(graded, tmp_path):
-    """The exercise's score depends on the secret seed. A late hand-in has to meet the same one."""
+    """The exercise's score depends on the secret seed, which a late hand-in must meet too."""
     files = read(graded)
     (ada,) = rows_of(files.pop("results/grades.csv"))
-    files["submissions/bob/luck.ipynb"] = files["submissions/ada/luck.ipynb"].replace("guess = 7", "guess = 8")
+    adas_notebook = files["submissions/ada/luck.ipynb"]
+    files["submissions/bob/luck.ipynb"] = adas_notebook.replace("guess = 7", "guess = 8")
     for path, text in files.items():
         write_whole(tmp_path / path, text.encode())
 
-    run_python("-m", "irlab", "grade", "submissions", "--source=source", "--out=results", cwd=tmp_path)
+    arguments = "grade", "submissions", "--source=source", "--out=results"
+    run_python("-m", "irlab", *arguments, cwd=tmp_path)
 
     grades = rows_of((tmp_path / "results/grades.csv").read_text(encoding="utf-8-sig"))
     assert_holds(grades, [ada, ada | {"student": "bob"}])

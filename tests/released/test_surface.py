@@ -33,7 +33,9 @@ def test_a_changed_parameter_is_a_loss(today, loss):
     assert loss in found
 
 
-@pytest.mark.parametrize("today", [lambda a=0, b=1, c=2: None, lambda a, b=1, new=3, *more, d=4, c=2: None])
+@pytest.mark.parametrize(
+    "today", [lambda a=0, b=1, c=2: None, lambda a, b=1, new=3, *more, d=4, c=2: None]
+)
 def test_a_wider_signature_is_no_loss(today):
     assert not losses(RELEASED, described(today) | {"g": {}})
 
@@ -55,7 +57,11 @@ def test_a_changed_fact_is_a_loss(released, today):
 def test_a_lesson_that_raises_or_is_judged_otherwise_is_reported(tmp_path):
     cells = [
         {"id": "gone", "source": "from irlab.banks import no_such_name"},
-        {"id": "answer", "source": "from irlab.course import check\nbank_of = min", "blank": "1 / 0"},
+        {
+            "id": "answer",
+            "source": "from irlab.course import check\nbank_of = min",
+            "blank": "1 / 0",
+        },
         {"id": "check", "source": 'check("bank-of")', "checks": "bank-of"},
     ]
     (tmp_path / "lesson.json").write_text(json.dumps(cells))
