@@ -27,7 +27,13 @@ OPERATORS = {
 }
 ORDERS = [ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE]
 OPPOSITES = {ast.Is: [ast.IsNot], ast.IsNot: [ast.Is], ast.In: [ast.NotIn], ast.NotIn: [ast.In]}
-FUNCTIONS = {"any": ["all", "sum", "max", "min"], "all": ["any"], "max": ["min", "sum"], "min": ["max"], "sum": ["max"]}
+FUNCTIONS = {
+    "any": ["all", "sum", "max", "min"],
+    "all": ["any"],
+    "max": ["min", "sum"],
+    "min": ["max"],
+    "sum": ["max"],
+}
 MEMBERS = {"has_static_shape": "has_rank", "is_static_dim": "is_dynamic_dim", "prod": "fsum"}
 IR_OPS = [
     ["tosa.add", "tosa.sub", "tosa.intdiv", "tosa.maximum"],
@@ -79,7 +85,9 @@ def variants(node, variables):
             yield from (changed(node, op=other()) for other in OPERATORS[type(node.op)])
         case ast.Compare(ops=[order], comparators=[right]):
             yield changed(node, left=right, comparators=[node.left])
-            yield from (changed(node, ops=[other()]) for other in OPPOSITES.get(type(order), ORDERS))
+            yield from (
+                changed(node, ops=[other()]) for other in OPPOSITES.get(type(order), ORDERS)
+            )
         case ast.UnaryOp():
             yield node.operand
         case ast.IfExp():
@@ -87,7 +95,10 @@ def variants(node, variables):
         case ast.SetComp():
             yield ast.ListComp(node.elt, node.generators)
         case ast.List(ctx=ast.Load()) | ast.Tuple(ctx=ast.Load()):
-            yield from (changed(node, elts=each) for each in (*swapped(node.elts), *with_one_less(node.elts)))
+            yield from (
+                changed(node, elts=each)
+                for each in (*swapped(node.elts), *with_one_less(node.elts))
+            )
         case ast.Call(func=ast.Name("Guard"), args=[name, condition, *rest]):
             yield changed(node, args=[name, ast.UnaryOp(ast.Not(), condition), *rest])
             yield changed(node, keywords=[])
@@ -115,7 +126,9 @@ def each_change(node, variables):
 
 def variables_in(cell):
     nodes = list(ast.walk(ast.parse(cell)))
-    stored = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    stored = {
+        node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    }
     return stored | {node.arg for node in nodes if isinstance(node, ast.arg)}
 
 
@@ -155,10 +168,19 @@ def _ir_changes(text):
             yield from ([*others[:place], line, *others[place:]] for place in range(len(lines)))
         if line.strip().startswith("return %"):
             yield from ([*before, re.sub(r"%\w+", name, line), *after] for name in results)
-        if made := re.match(r" *(%\w+) = \S+ (%\w+)", line):  # the op is skipped: its users get its operand
+        if made := re.match(
+            r" *(%\w+) = \S+ (%\w+)", line
+        ):  # the op is skipped: its users get its operand
             yield [*before, line, *(re.sub(rf"{made[1]}\b", made[2], each) for each in after)]
-    for type in sorted(set(re.findall(r"\w+<[^<>]*x[^<>]*>", text))):  # a type is changed wherever it stands
-        for other in *_line_changes(type), type.replace("?", "*"), type.replace("?", "4"), type.replace("f32", "i32"):
+    for type in sorted(
+        set(re.findall(r"\w+<[^<>]*x[^<>]*>", text))
+    ):  # a type is changed wherever it stands
+        for other in (
+            *_line_changes(type),
+            type.replace("?", "*"),
+            type.replace("?", "4"),
+            type.replace("f32", "i32"),
+        ):
             yield text.replace(type, other).splitlines()
 
 

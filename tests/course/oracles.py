@@ -32,7 +32,8 @@ def warps(width, count):
 def paired_warps():
     for addresses, distance in zip(warps(16, 3000), [1, 2, 3, 4] * 750, strict=True):
         paired = [addresses[min(lane, lane ^ distance)] for lane in range(32)]
-        paired[RANDOM.randrange(32)] += RANDOM.choice([0, 16, -16 * (min(paired) > 0)])
+        down = -16 if min(paired) > 0 else 0
+        paired[RANDOM.randrange(32)] += RANDOM.choice([0, 16, down])
         yield (paired,)
 
 
@@ -48,13 +49,17 @@ DOMAINS = {
     "could-be-equal": lambda: product(shapes([0, 1, 5, DYNAMIC], 3), repeat=2),
     "row-major-strides": lambda: zip(shapes([1, 2, 3, 7], 5)),
     "wrap-around": lambda: product(range(-600, 600), range(1, 11)),
-    "divide-like-c": lambda: product([*range(-60, 60), 2**62 + 1, -(2**62) - 1], [*range(-9, 0), *range(1, 10)]),
+    "divide-like-c": lambda: product(
+        [*range(-60, 60), 2**62 + 1, -(2**62) - 1], [*range(-9, 0), *range(1, 10)]
+    ),
     "fixed-point-multiply": lambda: product(range(-20, 21), range(-20, 21), range(9)),
     "multiply-like-llvm": lambda: product(range(-128, 128), repeat=2),
     "bank-of": lambda: zip(range(20_000)),
     "count-wavefronts": lambda: zip(warp[: RANDOM.randint(1, 32)] for warp in warps(4, 2000)),
     "smallest-padding": lambda: zip(range(1, 3000)),
-    "count-wide-stores": lambda: [(warp, width) for width in (4, 8, 16) for warp in warps(width, 400)],
+    "count-wide-stores": lambda: [
+        (warp, width) for width in (4, 8, 16) for warp in warps(width, 400)
+    ],
     "pairs-merge": paired_warps,
     "vector-padding": lambda: zip(range(8, 8000, 8)),
     "fragment-of": lambda: zip(range(32)),
@@ -74,7 +79,11 @@ DOMAINS = {
 
 def are_alike(right, given):
     if isinstance(right, list | tuple):
-        return isinstance(given, list | tuple) and len(right) == len(given) and all(map(are_alike, right, given))
+        return (
+            isinstance(given, list | tuple)
+            and len(right) == len(given)
+            and all(map(are_alike, right, given))
+        )
     if isinstance(right, float):
         return math.isclose(right, given, rel_tol=1e-6)
     return right == given
@@ -98,17 +107,24 @@ def is_conflict_free(columns, element_bytes, length, groups):
     """
 
     def is_right(answer, _):
-        places = {(row, column): answer(row, column) for row in range(32) for column in range(columns)}
+        places = {
+            (row, column): answer(row, column) for row in range(32) for column in range(columns)
+        }
         if not all(isinstance(place, int) for place in places.values()):
             return False
         for row in range(32):
             if sorted(places[row, column] for column in range(columns)) != list(range(columns)):
                 return False
         for (row, column), place in places.items():
-            if place % length != column % length or place - column % length != places[row, column - column % length]:
+            if (
+                place % length != column % length
+                or place - column % length != places[row, column - column % length]
+            ):
                 return False
         for group in groups:
-            starts = [(row * columns + places[row, column]) * element_bytes for row, column in group]
+            starts = [
+                (row * columns + places[row, column]) * element_bytes for row, column in group
+            ]
             if len({start % 128 for start in starts}) < len(group):
                 return False
         return True
@@ -118,7 +134,10 @@ def is_conflict_free(columns, element_bytes, length, groups):
 
 def blocks(height, width, columns, step=1):
     corners = product(range(0, 32, height), range(0, columns, width))
-    return [list(product(range(top, top + height), range(left, left + width, step))) for top, left in corners]
+    return [
+        list(product(range(top, top + height), range(left, left + width, step)))
+        for top, left in corners
+    ]
 
 
 def f32(number):
@@ -136,7 +155,9 @@ def are_liars(answer, _):
 
 
 def takes_five(answer, _):
-    is_a_warp = len(set(answer)) == len(answer) == 32 and all(each >= 0 and each % 4 == 0 for each in answer)
+    is_a_warp = len(set(answer)) == len(answer) == 32 and all(
+        each >= 0 and each % 4 == 0 for each in answer
+    )
     return is_a_warp and max(Counter(each % 128 for each in answer).values()) == 5
 
 
@@ -161,7 +182,9 @@ def vanishes(answer, _):
 
 def breaks_mlir_opt(answer, _):
     """It reads the text, and then dies, or writes what it cannot read."""
-    if needs.mlir_opt(answer).returncode or any(f"tosa.{op} " in answer for op in ("add", "sub", "mul", "intdiv")):
+    if needs.mlir_opt(answer).returncode or any(
+        f"tosa.{op} " in answer for op in ("add", "sub", "mul", "intdiv")
+    ):
         return False
     folded = needs.mlir_opt(answer, "--canonicalize")
     return bool(folded.returncode or needs.mlir_opt(folded.stdout).returncode)

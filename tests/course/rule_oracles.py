@@ -12,7 +12,9 @@ SHAPES = ["", "1x", "3x", "2x2x", "?x", "2x?x", "?x2x", "*x"]
 
 def function(result, *lines, **arguments):
     parameters = ", ".join(f"%{name}: {type}" for name, type in arguments.items())
-    return "\n".join([f"func.func @f({parameters}) {{", *lines, f'"some.use"(%y) : ({result}) -> ()', "return }"])
+    return "\n".join(
+        [f"func.func @f({parameters}) {{", *lines, f'"some.use"(%y) : ({result}) -> ()', "return }"]
+    )
 
 
 def operand(name, value, type):
@@ -42,28 +44,46 @@ def on_constants(op, all_pairs):
 def pads():
     paddings = [None, "dense_resource<w>", *([list(pair)] for pair in product(range(3), repeat=2))]
     for padding, given, result in product(paddings, ["?x", "4x"], ["?x", "4x"]):
-        made = f"%y = tosa.pad %x, %p : (tensor<{given}f32>, tensor<1x2xi32>) -> tensor<{result}f32>"
-        yield function(f"tensor<{result}f32>", operand("p", padding, "tensor<1x2xi32>"), made, x=f"tensor<{given}f32>")
+        made = (
+            f"%y = tosa.pad %x, %p : (tensor<{given}f32>, tensor<1x2xi32>) -> tensor<{result}f32>"
+        )
+        yield function(
+            f"tensor<{result}f32>",
+            operand("p", padding, "tensor<1x2xi32>"),
+            made,
+            x=f"tensor<{given}f32>",
+        )
 
 
 def on_arguments(op):
     for shape, result, element, other in product(SHAPES, SHAPES, ["i8", "i32", "f16", "f32"], "xz"):
         type, result = f"tensor<{shape}{element}>", f"tensor<{result}{element}>"
-        yield function(result, f"%y = {op} %x, %{other} : ({type}, {type}) -> {result}", x=type, z=type)
+        yield function(
+            result, f"%y = {op} %x, %{other} : ({type}, {type}) -> {result}", x=type, z=type
+        )
 
 
 def negations():
     types = [f"tensor<{shape}i1>" for shape in SHAPES]
-    for inner, first, middle, last in product(["tosa.logical_not", "tosa.identity"], types, types, types):
-        lines = f"%n = {inner} %x : ({first}) -> {middle}", f"%y = tosa.logical_not %n : ({middle}) -> {last}"
+    for inner, first, middle, last in product(
+        ["tosa.logical_not", "tosa.identity"], types, types, types
+    ):
+        lines = (
+            f"%n = {inner} %x : ({first}) -> {middle}",
+            f"%y = tosa.logical_not %n : ({middle}) -> {last}",
+        )
         yield function(last, *lines, x=first)
 
 
 def ldmatrices():
     shapes = [shape for rank in (1, 2, 3) for shape in product([1, 2, 3, 4, 8], repeat=rank)]
     for shape, element, tiles in product(shapes, ["i8", "f16", "f32"], [1, 2, 4]):
-        tile, result = f"memref<8x64x{element}, 3>", f"vector<{'x'.join(map(str, shape))}x{element}>"
-        made = f"%y = nvgpu.ldmatrix %t[%i, %i] {{numTiles = {tiles} : i32, transpose = false}} : {tile} -> {result}"
+        tile, result = (
+            f"memref<8x64x{element}, 3>",
+            f"vector<{'x'.join(map(str, shape))}x{element}>",
+        )
+        attributes = f"{{numTiles = {tiles} : i32, transpose = false}}"
+        made = f"%y = nvgpu.ldmatrix %t[%i, %i] {attributes} : {tile} -> {result}"
         yield function(result, made, t=tile, i="index")
 
 
@@ -86,7 +106,9 @@ def ops_for(id, kind):
     for text in PROGRAMS[id]():
         with contextlib.suppress(irlab.IRError):
             modules.append(irlab.parse(text, verify=kind == "fold"))
-    return [op for module in modules for op in module.walk() if op.results and op.result.name == "y"]
+    return [
+        op for module in modules for op in module.walk() if op.results and op.result.name == "y"
+    ]
 
 
 def outcome(rule, op):

@@ -12,7 +12,8 @@ WRONG, RIGHT = listed("wrong_answers.txt"), listed("right_answers.txt")
 
 def each_of(answers):
     return pytest.mark.parametrize(
-        ("id", "code"), [pytest.param(id, code, id=f"{id} {remark}".strip()) for id, remark, code in answers]
+        ("id", "code"),
+        [pytest.param(id, code, id=f"{id} {remark}".strip()) for id, remark, code in answers],
     )
 
 
@@ -61,7 +62,11 @@ def test_nonsense_gets_a_message_and_no_credit(id):
 
     for nonsense in None, 7, "<b>text</b>", [], {}, [[0]], crashes, lambda *arguments: object():
         verdict = check(id, nonsense)
-        assert verdict.credit == 0 and "<b>bye" not in verdict._repr_html_() and "<b>text" not in verdict._repr_html_()
+        assert (
+            verdict.credit == 0
+            and "<b>bye" not in verdict._repr_html_()
+            and "<b>text" not in verdict._repr_html_()
+        )
 
 
 def test_the_smallest_failing_input_is_shown_with_expected_and_actual():
@@ -75,11 +80,15 @@ def test_the_smallest_failing_input_is_shown_with_expected_and_actual():
         "  got      1",
         "and it printed: thinking",
     ]
-    assert "ZeroDivisionError: integer division or modulo by zero, at `" in repr(check("bank-of", lambda a: 0 // a))
+    assert "ZeroDivisionError: integer division or modulo by zero, at `" in repr(
+        check("bank-of", lambda a: 0 // a)
+    )
 
 
 def test_an_answer_is_found_by_its_name_and_strict_raises():
-    assert eval('check("bank-of")', {"check": check, "bank": lambda address: address // 4 % 32}).passed
+    assert eval(
+        'check("bank-of")', {"check": check, "bank": lambda address: address // 4 % 32}
+    ).passed
     assert "There is no `bank` yet" in repr(check("bank-of"))
     with pytest.raises(NotSolved):
         check("bank-of", strict=True)
@@ -92,7 +101,9 @@ def test_hints_come_in_turn_and_progress_is_counted():
     assert [hint("stride-costs").text.count("Hint") for _ in range(3)] == [1, 2, 2]
     check("smallest-padding", lambda columns: 1 - columns % 2)
     check("bank-of", lambda address: 0)
-    assert re.search(r"(?s)07: 1 of 5 solved.*not yet +bank-of.*to do +stride-costs", progress().text)
+    assert re.search(
+        r"(?s)07: 1 of 5 solved.*not yet +bank-of.*to do +stride-costs", progress().text
+    )
 
 
 def test_an_answer_that_has_only_learnt_the_visible_inputs_gets_half():

@@ -1,88 +1,48 @@
-"""What Canvas, Moodle and GitHub Classroom deliver, and what lies around a student's own notebook."""
+"""What Canvas, Moodle and GitHub Classroom deliver, and what lies around a notebook."""
 
 import errno
-import io
 import json
 import os
 import random
 import re
 import shutil
 import zipfile
-from pathlib import Path
 
 import pytest
-from hand_ins import BANKS, SHAPES, contents, rows_of, solved, table, under, with_cells, write_tree, zipped
+from course.classes import (
+    BLANK,
+    CLASSES,
+    CLONE,
+    FIVE,
+    FOUR,
+    FROM_A_MAC,
+    HELPER,
+    IRLABS,
+    LESSONS,
+    NAME,
+    RELEASED,
+    RELEASED_BANKS,
+    VENV,
+    as_released,
+    student_with,
+)
+from hand_ins import (
+    BANKS,
+    SHAPES,
+    contents,
+    rows_of,
+    table,
+    under,
+    with_cells,
+    write_tree,
+    zipped,
+)
 from nbformat import v4
 
 from irlab.course.grading import contents as limits
 from irlab.course.grading import folders, grader, store
-from irlab.course.grading.classroom import read_student
-from irlab.course.grading.inbox import Submission
-from irlab.course.handouts import page
-from irlab.course.lessons import find_lessons, notebook_bytes
-
-LESSONS = find_lessons()
-NAME = BANKS.path.name
-RELEASED = sorted(Path(__file__).parents[1].glob("released/*/lessons/*.json"))
-RELEASED_BANKS = Path(__file__).parents[1] / "released/42ab818/lessons/07_banks.json"
-
-FIVE = solved()
-FOUR = with_cells(answer_bank_of="def bank(address):\n    return 0")
-BLANK = notebook_bytes(BANKS.blank)
-NEEDS_HELPER = with_cells(answer_bank_of="from helpers import bank")
-HELPER = b"def bank(address):\n    return address // 4 % 32\n"
-
-IRLABS = {lesson.path.name: lesson.path.read_bytes() for lesson in LESSONS}
-CLONE = under("notebooks", IRLABS) | {"src/irlab/__init__.py": b"", "tests/data/a.ipynb": FIVE}
-VENV = under("lib/python3.11/site-packages", {"six.py": b"", **under("irlab/bundled/notebooks", IRLABS)})
-VENV |= {"pyvenv.cfg": b"", "bin/activate_this.py": b""}
-FROM_A_MAC = {".DS_Store": b"\0", f"__MACOSX/a_1_2_x/._{NAME}": b"\0"}
-
-# Each layout's files, and the scores that were earned.
-CLASSES = {
-    "folders": (
-        {f"Zoë 李/week 7/{NAME}": FIVE, "bo/work.zip": zipped({NAME: FOUR}), f"=cy/{NAME}": BLANK},
-        {"Zoë 李": 5, "bo": 4, "'=cy": 0},
-    ),
-    "canvas": (
-        {
-            "doejane_101_9001_07_banks-1.ipynb": FIVE,
-            "doejane_LATE_102_9002_07_banks.ipynb": FOUR,
-            "müllerzoë_103_9003_07_banks-2.ipynb": NEEDS_HELPER,
-            "müllerzoë_103_9004_helpers-2.py": HELPER,
-            "van_dykbo_LATE_104_9005_hw_1_2_final.zip": zipped({f"hw/{NAME}": FOUR}),
-            "roecy_105_text.html": b"<p>Sorry</p>",
-            "anon_Ab3xZ_9006_07_banks.ipynb.json": FIVE,
-        },
-        {"doejane (101)": 5, "doejane (102)": 4, "müllerzoë": 5, "van_dykbo": 4, "roecy": 0, "anon_Ab3xZ": 5},
-    ),
-    "moodle": (
-        {
-            f"Jane Doe_11_assignsubmission_file/{NAME}": FIVE,
-            "Jane Doe_11_assignsubmission_onlinetext/onlinetext.html": b"<p>Here it is</p>",
-            f"Jane Doe_12_assignsubmission_file_/{NAME}": FOUR,
-            "Zoë O'Brien, Jr._13_assignsubmission_file/work.zip": zipped({NAME: NEEDS_HELPER, "helpers.py": HELPER}),
-            "=Cy Roe_14_assignsubmission_onlinetext_/onlinetext.html": b"<p>Sorry</p>",
-        },
-        {"Jane Doe (11)": 5, "Jane Doe (12)": 4, "Zoë O'Brien, Jr.": 5, "'=Cy Roe": 0},
-    ),
-    "flat moodle": (
-        {
-            f"Jane Doe_11_assignsubmission_file_{NAME}": NEEDS_HELPER,
-            "Jane Doe_11_assignsubmission_file_helpers.py": HELPER,
-            "Participant_12_assignsubmission_file_banks.txt": FOUR,
-        },
-        {"Jane Doe": 5, "Participant": 4},
-    ),
-    "classroom": (
-        {
-            **under("hw-7-octo-cat", {NAME: FOUR, f"template/{NAME}": BLANK, ".git/HEAD": b"", "README.md": b""}),
-            **under("hw-7-bo", CLONE | {f"irlab-lessons/{NAME}": FIVE}),
-            **under("hw-7-cy", CLONE | {f"irlab-lessons/{NAME}": BLANK}),
-        },
-        {"hw-7-octo-cat": 4, "hw-7-bo": 5, "hw-7-cy": 0},
-    ),
-}
+from irlab.course.grading.handouts import page
+from irlab.course.lessons import notebook_bytes
 
 
 @pytest.fixture(scope="module")
@@ -106,19 +66,17 @@ def grade(irlab_cli, tmp_path, marks):
         if done.returncode == 0:
             done.scores = {name: float(row["score"]) for name, row in rows_of(out).items()}
             (done.most,) = {float(row["max_score"]) for row in rows_of(out).values()}
-            done.pages = {path.stem: path.read_text(encoding="utf-8") for path in out.glob("feedback/*.html")}
-            if not any(marks.iterdir()) or (marks / "seed.txt").read_bytes() == (out / "marks/seed.txt").read_bytes():
+            done.pages = {
+                path.stem: path.read_text(encoding="utf-8") for path in out.glob("feedback/*.html")
+            }
+            if (
+                not any(marks.iterdir())
+                or (marks / "seed.txt").read_bytes() == (out / "marks/seed.txt").read_bytes()
+            ):
                 shutil.copytree(out / "marks", marks, dirs_exist_ok=True)
         return done
 
     return run
-
-
-def student_with(files):
-    """As read from a zip, without running anything."""
-    data = zipped(files) if isinstance(files, dict) else files
-    file = folders.File("work.zip", len(data), lambda: io.BytesIO(data))
-    return read_student(Submission("a", entries=[file], label="a"), LESSONS)
 
 
 @pytest.mark.parametrize("as_zip", [False, True], ids=["folder", "zip"])
@@ -137,9 +95,19 @@ def test_canvas_gets_its_columns_and_its_points_possible(grade):
     header, points, *rows = table(done.out / "canvas-import.csv")
     assert header == ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "irlab 07_banks"]
     assert points == ["Points Possible", "", "", "", "", "5"]
-    assert {row[1]: row[5] for row in rows} == {"101": "5", "102": "4", "103": "5", "104": "4", "105": "0", "": "5"}
+    assert {row[1]: row[5] for row in rows} == {
+        "101": "5",
+        "102": "4",
+        "103": "5",
+        "104": "4",
+        "105": "0",
+        "": "5",
+    }
     assert "Late, which costs no points here: doejane (102), van_dykbo." in done.stdout
-    assert "renamed" not in done.pages["doejane (101)"] and "text.html is not a notebook" in done.pages["roecy"]
+    assert (
+        "renamed" not in done.pages["doejane (101)"]
+        and "text.html is not a notebook" in done.pages["roecy"]
+    )
 
 
 def test_moodle_gets_a_grading_worksheet(grade):
@@ -160,10 +128,17 @@ def test_moodle_gets_a_grading_worksheet(grade):
         ({f"al/{NAME}": FOUR, f"al/old/{NAME}": BLANK, f"al/older/{NAME}": BLANK}, {"al": 4}),
         ({f"hw-submissions/hw-al/{NAME}": FIVE}, {"hw-al": 5}),
         ({"al.zip": zipped({NAME: FIVE}), "bo.zip": zipped({NAME: FOUR})}, {"al": 5, "bo": 4}),
-        ({"hw/al.zip": zipped({NAME: FIVE}), "hw/bo.zip": zipped({NAME: FOUR})}, {"al": 5, "bo": 4}),
+        (
+            {"hw/al.zip": zipped({NAME: FIVE}), "hw/bo.zip": zipped({NAME: FOUR})},
+            {"al": 5, "bo": 4},
+        ),
         ({"hw.zip": zipped({f"hw/al/{NAME}": FIVE})}, {"al": 5}),
         (
-            {f"hw/{name}/{each}": FIVE for name in "ab" for each in ("pyproject.toml", f"notebooks/{NAME}")},
+            {
+                f"hw/{name}/{each}": FIVE
+                for name in "ab"
+                for each in ("pyproject.toml", f"notebooks/{NAME}")
+            },
             {"a": 5, "b": 5},
         ),
         ({"al.zip": zipped({f"work/{NAME}": FIVE})}, {"al": 5}),
@@ -192,7 +167,10 @@ def test_a_students_own_copy_counts_and_never_irlabs(grade):
             **under("in a venv", {NAME: FOUR} | VENV),
             **under("answers", {NAME: BLANK} | under("more", IRLABS)),
             **under("copy", {NAME: BLANK, "07 (1).ipynb": IRLABS[NAME]}),
-            **under("checkpoint", {NAME: FOUR, "07_banks-checkpoint.ipynb": FIVE, f".ipynb_checkpoints/{NAME}": FIVE}),
+            **under(
+                "checkpoint",
+                {NAME: FOUR, "07_banks-checkpoint.ipynb": FIVE, f".ipynb_checkpoints/{NAME}": FIVE},
+            ),
             **under("other lesson", {SHAPES.path.name: notebook_bytes(SHAPES.blank)} | CLONE),
             **under("only solved", {NAME: IRLABS[NAME]}),
             **under("only a clone", CLONE),
@@ -200,12 +178,24 @@ def test_a_students_own_copy_counts_and_never_irlabs(grade):
         }
     )
     only = {"only solved": 5, "only a clone": 5, "only a venv": 5}
-    own = {"clone": 0, "venv": 4, "in a venv": 4, "answers": 0, "copy": 0, "checkpoint": 4, "other lesson": 0}
+    own = {
+        "clone": 0,
+        "venv": 4,
+        "in a venv": 4,
+        "answers": 0,
+        "copy": 0,
+        "checkpoint": 4,
+        "other lesson": 0,
+    }
     assert (done.scores, done.most) == (only | own, 5)
-    assert set(re.findall("warning: (.*): A solved copy from irlab was graded", done.stderr)) == set(only)
+    assert set(
+        re.findall("warning: (.*): A solved copy from irlab was graded", done.stderr)
+    ) == set(only)
     assert "do not count, in anything/notebooks/" in done.pages["clone"]
     assert "warning: copy: A solved copy does not count" in done.stderr
-    assert not re.search("warning: (clone|venv|in a venv): .*(solved|not a notebook|Not read)", done.stderr)
+    assert not re.search(
+        "warning: (clone|venv|in a venv): .*(solved|not a notebook|Not read)", done.stderr
+    )
 
 
 def test_untouched_copies_of_other_lessons_change_nothing(grade):
@@ -233,21 +223,16 @@ def test_an_earlier_releases_copy_is_graded_where_the_lesson_has_since_changed(g
     """The answer uses `gcd`, which only the earlier lesson imports."""
     lesson = BANKS.solved_copy()
     for cell in lesson.cells:
-        cell.source = cell.source.replace("from math import gcd", "import math").replace("= gcd", "= math.gcd")
+        cell.source = cell.source.replace("from math import gcd", "import math").replace(
+            "= gcd", "= math.gcd"
+        )
     write_tree(tmp_path, {f"mine/{NAME}": notebook_bytes(lesson)})
     blank = as_released(RELEASED_BANKS, "blank").decode()
-    answered = blank.replace('costs 1.\\"\\"\\"\\n    ...', 'costs 1.\\"\\"\\"\\n    return int(gcd(columns, 32) > 1)')
+    answered = blank.replace(
+        'costs 1.\\"\\"\\"\\n    ...', 'costs 1.\\"\\"\\"\\n    return int(gcd(columns, 32) > 1)'
+    )
     done = grade({f"al/{NAME}": answered.encode()}, "--source", tmp_path / "mine")
     assert done.scores == {"al": 1} and "<li>" not in done.pages["al"]
-
-
-def as_released(path, side, cells_added=0):
-    """With other ids where a later release would have added cells."""
-    cells = json.loads(path.read_bytes())
-    for cell in cells:
-        cell["id"] = re.sub(r"\d+$", lambda found: f"{int(found[0]) + cells_added:02}", cell["id"])
-        cell.update(cell_type="code", source=cell.get(side, cell["source"]))
-    return json.dumps({"cells": cells}).encode()
 
 
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: f"{path.parents[1].name}/{path.stem}")
@@ -262,7 +247,10 @@ def test_an_earlier_releases_copies_are_known_as_untouched_or_solved(path):
 
 def test_what_is_not_opened_is_named_to_both(grade):
     names = "a.rar", "a.7z", "a.tar.gz", "a.docx", "a.pdf", "a.png", "a.zip", "answers.txt"
-    done = grade({f"{name} student/{name}": b"Rar!" for name in names} | {"al/a.json": FIVE, "bo/a.txt": FOUR})
+    done = grade(
+        {f"{name} student/{name}": b"Rar!" for name in names}
+        | {"al/a.json": FIVE, "bo/a.txt": FOUR}
+    )
     assert done.scores == {f"{name} student": 0 for name in names} | {"al": 5, "bo": 4}
     for name in names:
         assert re.search(f"warning: {name} student: .*{name}", done.stderr)
@@ -303,7 +291,10 @@ def test_the_limits_on_a_zips_files_and_bytes(monkeypatch):
     monkeypatch.setattr(folders, "MOST_ZIP_ENTRIES", 10)
     assert "limit of 10 files" in student_with({str(number): b"" for number in range(11)}).notes[0]
     monkeypatch.setattr(limits, "MOST_BYTES", 2 * 2**20)
-    assert "limit of 2 MiB" in student_with({f"{number}.zip": zipped({}) for number in range(3)}).notes[0]
+    assert (
+        "limit of 2 MiB"
+        in student_with({f"{number}.zip": zipped({}) for number in range(3)}).notes[0]
+    )
 
 
 def test_no_damage_to_a_zip_or_a_notebook_stops_the_reading():
@@ -325,7 +316,9 @@ def test_no_damage_to_a_zip_or_a_notebook_stops_the_reading():
 
 
 def test_a_link_in_a_students_folder_is_not_followed(irlab_cli, tmp_path):
-    write_tree(tmp_path, {f"elsewhere/{NAME}": FIVE, f"in/bo/{NAME}": BLANK, "in/al/README.md": b""})
+    write_tree(
+        tmp_path, {f"elsewhere/{NAME}": FIVE, f"in/bo/{NAME}": BLANK, "in/al/README.md": b""}
+    )
     (tmp_path / "in/al/all").symlink_to(tmp_path / "elsewhere")
     (tmp_path / "in/al" / NAME).symlink_to(tmp_path / "elsewhere" / NAME)
     done = irlab_cli("grade", tmp_path / "in", "--out", tmp_path / "out")
@@ -337,7 +330,9 @@ def test_a_link_in_a_students_folder_is_not_followed(irlab_cli, tmp_path):
 
 def test_a_renamed_student_has_one_page_and_the_teachers_files_stay(grade):
     done = grade({f"al/{NAME}": FIVE, f"bo/{NAME}": FOUR})
-    unsealed = page("cy", "<h1>cy: 0 of 5</h1>\n\n<h2>07_banks: 0 of 5</h2>\n<p>This lesson is missing: no.</p>")
+    unsealed = page(
+        "cy", "<h1>cy: 0 of 5</h1>\n\n<h2>07_banks: 0 of 5</h2>\n<p>This lesson is missing: no.</p>"
+    )
     teachers = {
         "index.html": b"<h1>Mine</h1>",
         "al, first try.html": (done.out / "feedback/al.html").read_bytes(),
@@ -347,7 +342,9 @@ def test_a_renamed_student_has_one_page_and_the_teachers_files_stay(grade):
     write_tree(done.out / "feedback", teachers | {"cy.html": unsealed.encode()})
     done = grade({f"Alice/{NAME}": FIVE, f"Bob/{NAME}": FOUR})
     assert set(done.pages) == {"Alice", "Bob", "index", "al, first try", "bo", "di"}
-    assert all((done.out / "feedback" / name).read_bytes() == data for name, data in teachers.items())
+    assert all(
+        (done.out / "feedback" / name).read_bytes() == data for name, data in teachers.items()
+    )
 
 
 @pytest.mark.parametrize("left", ["", "0123abc", "\0" * 32])
@@ -366,8 +363,14 @@ def test_cut_marks_are_not_used(grade):
 
 
 @pytest.mark.parametrize("files_that_fit", range(7))
-def test_a_full_disk_leaves_whole_files_and_a_second_run_is_right(irlab_cli, tmp_path, monkeypatch, files_that_fit):
-    command = "grade", write_tree(tmp_path / "in", {f"al/{NAME}": BLANK, f"bo/{NAME}": BLANK}), "--out"
+def test_a_full_disk_leaves_whole_files_and_a_second_run_is_right(
+    irlab_cli, tmp_path, monkeypatch, files_that_fit
+):
+    command = (
+        "grade",
+        write_tree(tmp_path / "in", {f"al/{NAME}": BLANK, f"bo/{NAME}": BLANK}),
+        "--out",
+    )
     room = iter(range(files_that_fit))
 
     def fsync(descriptor):
@@ -386,7 +389,10 @@ def test_a_full_disk_leaves_whole_files_and_a_second_run_is_right(irlab_cli, tmp
 
 
 def test_a_failure_of_the_grader_is_not_stored_or_imported_as_a_zero(grade, monkeypatch):
-    files = {f"al_1_2_{NAME}": with_cells(answer_bank_of=HELPER.decode() + "# mine"), f"bo_3_4_{NAME}": BLANK}
+    files = {
+        f"al_1_2_{NAME}": with_cells(answer_bank_of=HELPER.decode() + "# mine"),
+        f"bo_3_4_{NAME}": BLANK,
+    }
     with monkeypatch.context() as broken:
         broken.setattr(grader._Run, "preprocess", lambda *_: 1 / 0)
         done = grade(files)

@@ -28,7 +28,10 @@ def mutated_answers(id):
         return [(text, text) for text in mutants.of_ir(solution)]
     found = []
     for code in mutants.of_python(SOLUTION.search(cell)[2], cell):
-        with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore", category=SyntaxWarning):
+        with (
+            contextlib.suppress(Exception),
+            warnings.catch_warnings(action="ignore", category=SyntaxWarning),
+        ):
             found.append((code, answer_of(id, cell_with(id, code))))
     return found
 
@@ -55,7 +58,9 @@ def test_a_mutant_passes_only_if_it_is_right(id):
         for seed in SEEDS[1:2] if right else SEEDS:  # passing takes the longest
             verdict = judge(EXERCISES[id], answer, seed)
             if verdict.passed != right:
-                misjudged.append(f"seed {seed}, {'right' if right else 'wrong'}:\n{text}\n{verdict}")
+                misjudged.append(
+                    f"seed {seed}, {'right' if right else 'wrong'}:\n{text}\n{verdict}"
+                )
                 break
     assert not misjudged, "\n\n".join(misjudged)
     assert caught >= 2
@@ -64,8 +69,17 @@ def test_a_mutant_passes_only_if_it_is_right(id):
 def test_the_mutants_include_the_usual_slips():
     rule = 'yield Guard("g", f(a) and f(b))\nyield Guard("h", a < 4)\nreturn a - b\n'
     python = "\0".join(["", *mutants.of_python(rule, "def rule(a, b): pass")])
-    for slip in "\0yield Guard('h', a < 4)\nreturn", "'g', f(a))", "b - a", "a + b", "a < 5", "a <= 4":
+    for slip in (
+        "\0yield Guard('h', a < 4)\nreturn",
+        "'g', f(a))",
+        "b - a",
+        "a + b",
+        "a < 5",
+        "a <= 4",
+    ):
         assert slip in python
     ir = mutants.of_ir("store %a, %b\ngpu.barrier\nload <4x>\n")
     assert {"store %a, %b\nload <4x>\ngpu.barrier", "store %a, %b\nload <4x>"} <= set(ir)
-    assert {"store %b, %a\ngpu.barrier\nload <4x>", "store %a, %b\ngpu.barrier\nload <5x>"} <= set(ir)
+    assert {"store %b, %a\ngpu.barrier\nload <4x>", "store %a, %b\ngpu.barrier\nload <5x>"} <= set(
+        ir
+    )

@@ -17,7 +17,9 @@ from irlab.assets import LESSONS
 from irlab.course import check, checking, hint, progress, saved_progress, solution, tally
 from irlab.course.lessons import find_lessons
 
-RELEASED_LESSON = json.loads((needs.ROOT / "tests/released/42ab818/lessons/07_banks.json").read_bytes())
+RELEASED_LESSON = json.loads(
+    (needs.ROOT / "tests/released/42ab818/lessons/07_banks.json").read_bytes()
+)
 VERSION_1 = b'{"format": "irlab-progress", "version": 1, "state": "solved"}\n'
 
 
@@ -45,7 +47,9 @@ def restart():
 @pytest.fixture
 def notebook(tmp_path, monkeypatch):
     """Stands in for a kernel in an empty folder. The last tests start real ones."""
-    shell = SimpleNamespace(starting_dir=tmp_path, user_ns={}, file=tmp_path / ".irlab/progress/bank-of.json")
+    shell = SimpleNamespace(
+        starting_dir=tmp_path, user_ns={}, file=tmp_path / ".irlab/progress/bank-of.json"
+    )
     for module in saved_progress, checking:
         monkeypatch.setattr(module, "notebook_shell", lambda: shell)
     monkeypatch.setattr(saved_progress, "_warned_of", set())
@@ -102,7 +106,8 @@ def test_a_blank_does_not_replace_what_another_kernel_saved_a_moment_ago(noteboo
 
 
 @pytest.mark.parametrize(
-    "damage", [b"", VERSION_1[:30], b"\xff\x00\x00", b"[]", b"null", VERSION_1.replace(b'"solved"', b"[]")]
+    "damage",
+    [b"", VERSION_1[:30], b"\xff\x00\x00", b"[]", b"null", VERSION_1.replace(b'"solved"', b"[]")],
 )
 def test_a_damaged_file_is_named_once_and_mended_by_the_next_check(notebook, damage, capsys):
     store(notebook, damage)
@@ -122,7 +127,9 @@ def test_a_file_of_a_later_version_is_left_alone(notebook, capsys):
     assert capsys.readouterr().err.count("A newer irlab") == 1
 
 
-def test_a_read_only_folder_is_said_once_and_what_it_has_still_counts(notebook, monkeypatch, capsys):
+def test_a_read_only_folder_is_said_once_and_what_it_has_still_counts(
+    notebook, monkeypatch, capsys
+):
     def refuse(*_):
         raise OSError(errno.EROFS, os.strerror(errno.EROFS))
 
@@ -142,7 +149,9 @@ def test_a_folder_that_was_moved_is_not_made_again(notebook, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(("name", "value"), [("IRLAB_PROGRESS", "off"), ("NBGRADER_EXECUTION", "autograde")])
+@pytest.mark.parametrize(
+    ("name", "value"), [("IRLAB_PROGRESS", "off"), ("NBGRADER_EXECUTION", "autograde")]
+)
 def test_nothing_is_read_or_saved_when_it_is_turned_off(notebook, monkeypatch, name, value):
     store(notebook, VERSION_1)
     monkeypatch.setenv(name, value)
@@ -157,7 +166,8 @@ def test_nothing_is_saved_beside_the_solved_lessons(notebook):
 
 
 def test_nothing_is_saved_by_a_script(tmp_path):
-    script = "import IPython; IPython.InteractiveShell.instance(); import irlab; irlab.course.check('bank-of', abs)"
+    script = "import IPython; IPython.InteractiveShell.instance(); "
+    script += "import irlab; irlab.course.check('bank-of', abs)"
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     assert not list(tmp_path.iterdir())
 
@@ -197,7 +207,9 @@ def kernel_in(folder):
 
     def run(source):
         messages = []
-        reply = client.execute_interactive(source + "\npass", output_hook=messages.append, timeout=120)
+        reply = client.execute_interactive(
+            source + "\npass", output_hook=messages.append, timeout=120
+        )
         assert reply["content"]["status"] == "ok", reply["content"]
         return "".join(message["content"].get("text", "") for message in messages)
 

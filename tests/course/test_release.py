@@ -14,7 +14,10 @@ from irlab.course.lessons import find_lessons
 def test_chosen_lessons_are_written_and_nothing_is_overwritten(irlab_cli, tmp_path):
     (tmp_path / "07_banks.ipynb").write_text("mine")
     assert "Kept 1" in irlab_cli("release", tmp_path, "--lessons", "7,08_wide").stdout
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["07_banks.ipynb", "08_wide_accesses.ipynb"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "07_banks.ipynb",
+        "08_wide_accesses.ipynb",
+    ]
     assert (tmp_path / "07_banks.ipynb").read_text() == "mine"
     assert "your code here" in (tmp_path / "08_wide_accesses.ipynb").read_text(encoding="utf-8")
     assert "no lesson '99'" in irlab_cli("release", tmp_path, "--lessons=99").stderr
@@ -52,7 +55,10 @@ def test_the_index_grows_with_each_release_until_it_is_edited(irlab_cli, tmp_pat
 
     edited = index.read_bytes().replace(b"<h1>Lessons", b"<h1>Our lessons")
     index.write_bytes(edited)
-    assert "already there: index.html" in irlab_cli("release", tmp_path, "--html", "--lessons=09").stdout
+    assert (
+        "already there: index.html"
+        in irlab_cli("release", tmp_path, "--html", "--lessons=09").stdout
+    )
     assert index.read_bytes() == edited
 
 
@@ -81,13 +87,19 @@ def test_a_copy_that_was_cut_short_is_named_and_left_alone(irlab_cli, tmp_path, 
 @pytest.mark.parametrize("text", ["", "[]", "{}"])
 def test_a_source_that_is_no_notebook_is_named(irlab_cli, tmp_path, text):
     (tmp_path / "mine.ipynb").write_text(text)
-    assert "mine.ipynb is not a notebook" in irlab_cli("release", tmp_path / "out", "--source", tmp_path).stderr
+    assert (
+        "mine.ipynb is not a notebook"
+        in irlab_cli("release", tmp_path / "out", "--source", tmp_path).stderr
+    )
 
 
 def test_the_export_passes_nbgraders_own_generate_and_autograde(irlab_cli, tmp_path):
     def nbgrader(*arguments):
         done = subprocess.run(
-            [sys.executable, "-m", "nbgrader", *arguments], cwd=tmp_path, capture_output=True, text=True
+            [sys.executable, "-m", "nbgrader", *arguments],
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
         )
         assert done.returncode == 0, done.stderr
 
@@ -100,21 +112,31 @@ def test_the_export_passes_nbgraders_own_generate_and_autograde(irlab_cli, tmp_p
     nbgrader("autograde", name)
     nbgrader("export")
     with (tmp_path / "grades.csv").open() as file:
-        scores = {row["student_id"]: (row["score"], row["max_score"]) for row in csv.DictReader(file)}
+        scores = {
+            row["student_id"]: (row["score"], row["max_score"]) for row in csv.DictReader(file)
+        }
     assert scores == {"blank": ("0.0", "4.0"), "solved": ("4.0", "4.0")}
 
 
 def test_a_teachers_own_lesson_as_the_guide_tells_it(tmp_path):
-    guide = (needs.ROOT / "docs/teaching.md").read_text(encoding="utf-8").partition("## Your own")[2]
-    module, cells = re.search(r"(?s)```python\n(.*?)```", guide)[1], re.findall(r"(?s)```py\n(.*?)```", guide)
+    guide = (
+        (needs.ROOT / "docs/teaching.md").read_text(encoding="utf-8").partition("## Your own")[2]
+    )
+    module, cells = (
+        re.search(r"(?s)```python\n(.*?)```", guide)[1],
+        re.findall(r"(?s)```py\n(.*?)```", guide),
+    )
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/my_exercises.py").write_text(module)
     nbformat.write(
-        nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells))), tmp_path / "mine/lines.ipynb"
+        nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells))),
+        tmp_path / "mine/lines.ipynb",
     )
 
     def irlab(*arguments):
-        subprocess.run([sys.executable, "-m", "irlab", *arguments, "--source=mine"], cwd=tmp_path, check=True)
+        subprocess.run(
+            [sys.executable, "-m", "irlab", *arguments, "--source=mine"], cwd=tmp_path, check=True
+        )
 
     irlab("release", "in/blank")
     irlab("release", "in/solved", "--solutions")

@@ -56,10 +56,19 @@ def run_block(module, direction):
     body, running, logs = launch.regions[0].entry, [], []
     for z, y, x in product(*sizes):
         logs.append([])
-        running.append(run(body, host | dict(zip(body.arguments[3:6], (x, y, z), strict=True)), memory, logs[-1]))
+        running.append(
+            run(
+                body,
+                host | dict(zip(body.arguments[3:6], (x, y, z), strict=True)),
+                memory,
+                logs[-1],
+            )
+        )
     assert len(running) <= 1024
     while running:
-        running = [thread for thread in running[::direction] if next(thread, "done") is None][::direction]
+        running = [thread for thread in running[::direction] if next(thread, "done") is None][
+            ::direction
+        ]
     return memory, logs
 
 
@@ -82,7 +91,10 @@ def transposes_safely(text):
     module = irlab.parse(text)
     for direction in 1, -1:
         memory, logs = run_block(module, direction)
-        if any(memory["out", 32 * row + column] != 32 * column + row for row, column in product(range(32), repeat=2)):
+        if any(
+            memory["out", 32 * row + column] != 32 * column + row
+            for row, column in product(range(32), repeat=2)
+        ):
             return False
     kept = "%in[%row, %tx] : memref<32x32xf32>", "%out[%row, %tx] : memref<32x32xf32>"
     return any(logs) and not has_conflict(logs) and all(access in text for access in kept)

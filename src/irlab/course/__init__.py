@@ -1,4 +1,8 @@
-"""Exercises that check themselves, and what a teacher needs to hand them out and grade them."""
+"""Exercises that check themselves.
+
+The modules here are what a learner calls. `exercises` defines each lesson's exercises, `judges`
+tries answers, `drawings` draws them, and `grading` is the teacher's side.
+"""
 
 from irlab.course import exercises
 from irlab.course.checking import NotSolved, check, hint, progress, score, solution

@@ -10,12 +10,13 @@ from types import CodeType
 from irlab.assets import LESSONS
 from irlab.course.exercise import Exercise
 
+# Group 1 is the solution's indentation, and group 2 its code.
 SOLUTION = re.compile(r"(?ms)^( *)#+ BEGIN SOLUTION *\n(.*?)^ *#+ END SOLUTION *$")
 
 
 @functools.cache
 def _cells_up_to_answer(lesson: str, id: str) -> list[str]:
-    """The lesson's code cells, the answer's last.
+    """The lesson's code cells, up to and including the answer's.
 
     A teacher's own lesson is not at hand, and gives none.
     """
@@ -49,7 +50,7 @@ def is_defined_above(name: str, exercise: Exercise) -> bool:
 
 
 def _empty_function() -> None:
-    """With a docstring, as the lessons' have."""
+    """A blank function, which has a docstring as those of the lessons do."""
     ...  # noqa: PIE790
 
 
@@ -63,10 +64,10 @@ def _blank_functions(exercise: Exercise) -> list[CodeType]:
 
 
 def is_blank(answer: object, exercise: Exercise) -> bool:
-    """`...`, a function with nothing else in it, or the function just as it was handed out."""
+    """Is the answer `...`, a function with only `...` in it, or the function as handed out?"""
     if answer is ...:
         return True
-    function = getattr(answer, "function", answer)  # a rule's
+    function = getattr(answer, "function", answer)  # a rule wraps its function
     code = getattr(function, "__code__", None)
     if not isinstance(code, CodeType):
         return False

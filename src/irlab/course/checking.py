@@ -3,12 +3,20 @@
 import html
 import sys
 from collections import Counter
-from typing import Any
 
 from irlab.course.exercise import EXERCISES, Exercise, find
-from irlab.course.kernel import notebook_shell
+from irlab.course.shell import notebook_shell
 from irlab.course.tally import SOLVED, WRONG, exercises_of, record, state_of, tally
-from irlab.course.verdicts import LOOK_UP, Message, Verdict, as_markup, box, judge, points_for
+from irlab.course.verdicts import (
+    LOOK_UP,
+    Message,
+    Verdict,
+    as_markup,
+    box,
+    judge,
+    points_for,
+    solution_command,
+)
 
 MARKS: dict[str | None, str] = {SOLVED: "✓ solved", WRONG: "✗ not yet"}
 
@@ -19,15 +27,21 @@ class NotSolved(AssertionError):
     """Raised by `check(..., strict=True)`."""
 
 
-def _answer_to(exercise: Exercise, given: Any) -> Any:
-    """By default, what the caller's notebook has under the exercise's name."""
-    return sys._getframe(2).f_globals.get(exercise.name, LOOK_UP) if given is LOOK_UP else given
+def _notebooks_answer(exercise: Exercise) -> object:
+    """What the notebook that called `check` or `score` has under the exercise's name."""
+    notebook = sys._getframe(2)  # frame 1 is `check` or `score`
+    return notebook.f_globals.get(exercise.name, LOOK_UP)
 
 
-def check(id: str, answer: Any = LOOK_UP, *, seed: object = 0, strict: bool = False) -> Verdict:
-    """Try an answer. A wrong one raises nothing, unless `strict`. Another `seed` tries other inputs."""
+def check(id: str, answer: object = LOOK_UP, *, seed: object = 0, strict: bool = False) -> Verdict:
+    """Try an answer, by default the one that the notebook defines.
+
+    A wrong one raises nothing, unless `strict`. Another `seed` tries other inputs.
+    """
     exercise = find(id)
-    own_answer, answer = _answer_to(exercise, LOOK_UP), _answer_to(exercise, answer)
+    own_answer = _notebooks_answer(exercise)
+    if answer is LOOK_UP:
+        answer = own_answer
     verdict = judge(exercise, answer, seed)
     record(id, verdict.state, is_own_answer=answer is own_answer)
     _offer_solution()
@@ -36,41 +50,52 @@ def check(id: str, answer: Any = LOOK_UP, *, seed: object = 0, strict: bool = Fa
     return verdict
 
 
-def score(id: str, seed: object, answer: Any = LOOK_UP) -> float:
-    """The points that an answer earns. As a test cell's last value, nbgrader takes it for partial credit."""
+def score(id: str, seed: object, answer: object = LOOK_UP) -> float:
+    """The points that an answer earns.
+
+    As the last value of a test cell, nbgrader takes them for partial credit.
+    """
     exercise = find(id)
-    return points_for(exercise, _answer_to(exercise, answer), seed)[0]
+    if answer is LOOK_UP:
+        answer = _notebooks_answer(exercise)
+    points, _ = points_for(exercise, answer, seed)
+    return points
 
 
 def hint(id: str) -> Message:
-    """One more hint each time."""
+    """An exercise's hints: one more with each call."""
     hints = find(id).hints
     _hints_given[id] += 1
-    lines = [f"Hint {number} of {len(hints)}: {text}" for number, text in enumerate(hints[: _hints_given[id]], 1)]
-    if _hints_given[id] >= len(hints):
-        command = f'from irlab.course import solution; solution("{id}")'
-        lines.append(f"That is all. `{command}` shows and explains an answer.")
+    given = hints[: _hints_given[id]]
+    lines = [f"Hint {number} of {len(hints)}: {text}" for number, text in enumerate(given, 1)]
+    if len(given) == len(hints):
+        lines.append(f"That is all. `{solution_command(id)}` shows and explains an answer.")
     _offer_solution()
-    return Message("\n".join(lines), box("<br>".join(map(as_markup, lines))))
+    markup = "<br>".join(map(as_markup, lines))
+    return Message("\n".join(lines), box(markup))
 
 
 def solution(id: str) -> Message:
     """An answer, and why it is right."""
     from irlab.course.lessons import solution_of  # here, since it reads the notebooks
 
-    explanation, code = find(id).explanation, solution_of(id)
+    explanation = find(id).explanation
+    code = solution_of(id)
     listing = f"<pre>{html.escape(code)}</pre>" if code else ""
     return Message(f"{code}\n\n{explanation}".strip(), box(listing + as_markup(explanation)))
 
 
 def _offer_solution() -> None:
-    """Outputs saved in older copies of the lessons say to call `solution`, which those do not import."""
+    """Define `solution` in the notebook.
+
+    Outputs saved in older copies of the lessons say to call it, but those do not import it.
+    """
     if shell := notebook_shell():
         shell.user_ns.setdefault("solution", solution)
 
 
 def _find_lesson(wanted: str | int) -> str:
-    """Takes 1, "1", "01", "01_shaped_types" and "01_shaped_types.ipynb" alike."""
+    """The lesson that 1, "1", "01", "01_shaped_types" or "01_shaped_types.ipynb" stands for."""
     lessons = sorted({exercise.lesson for exercise in EXERCISES.values()})
     name = str(wanted).strip().removesuffix(".ipynb")
     if name in lessons:
@@ -87,8 +112,11 @@ def _progress_in(lesson: str) -> list[str]:
     ids = exercise_ids_in(lesson)
     ids += [added.id for added in exercises_of(lesson) if added.id not in ids]  # by a teacher
     solved, total = tally(lesson)
-    rows = [f"  {MARKS.get(state_of(id), '○ to do'):<11}{id}" for id in ids]
-    return [f"Lesson {lesson}: {solved} of {total} solved", *rows]
+    lines = [f"Lesson {lesson}: {solved} of {total} solved"]
+    for id in ids:
+        mark = MARKS.get(state_of(id), "○ to do")
+        lines.append(f"  {mark:<11}{id}")
+    return lines
 
 
 def progress(lesson: str | int | None = None) -> Message:
@@ -97,8 +125,10 @@ def progress(lesson: str | int | None = None) -> Message:
         lessons = sorted({each.lesson for each in EXERCISES.values() if state_of(each.id)})
     else:
         lessons = [_find_lesson(lesson)]
-    lines = [line for each in lessons for line in _progress_in(each)]
-    text = "\n".join(lines) or "No exercise has been checked yet."
+    lines = []
+    for each in lessons:
+        lines += _progress_in(each)
+    text = "\n".join(lines) if lines else "No exercise has been checked yet."
     return Message(text, box(f"<pre>{html.escape(text)}</pre>"))
 
 

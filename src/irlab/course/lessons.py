@@ -1,6 +1,7 @@
-"""A solved lesson is the one source. This reads it, and derives the learner's copy.
+"""Reading a solved lesson, which is the one source, and deriving the learner's copy from it.
 
-An answer cell has its solution between `# BEGIN SOLUTION` and `# END SOLUTION`, and a later cell calls `check("id")`.
+An answer cell has its solution between `# BEGIN SOLUTION` and `# END SOLUTION`, and a later cell
+calls `check("id")`.
 """
 
 import ast
@@ -12,19 +13,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import nbformat
+from nbformat import NotebookNode
 
 from irlab.assets import LESSONS
+from irlab.course.blanks import SOLUTION
 from irlab.course.exercise import Exercise, find
 
-Notebook = Any
-Cell = Any
-
-SOLUTION = re.compile(r"(?ms)^( *)#+ BEGIN SOLUTION *\n(.*?)^ *#+ END SOLUTION *$")
 CHECK = re.compile(r"""\bcheck\(\s*["']([a-z0-9-]+)["']""")
 PROGRESS = re.compile(r"(?m)^progress\(")
+BLANK_CODE = "...  # your code here"
 MAY_FAIL = "raises-exception"  # Jupyter's tag for a cell whose error does not stop Run All
 
 
@@ -51,17 +50,19 @@ class Lesson:
 
     @property
     def title(self) -> str:
-        """Its first heading, or else its name."""
-        prose = "\n".join(cell.source for cell in self.notebook.cells if cell.cell_type == "markdown")
-        heading = re.search(r"(?m)^# +(.+)", prose)
+        """The lesson's first heading, or else its name."""
+        texts = [cell.source for cell in self.notebook.cells if cell.cell_type == "markdown"]
+        heading = re.search(r"(?m)^# +(.+)", "\n".join(texts))
         return heading[1] if heading else self.name
 
     @cached_property
-    def notebook(self) -> Notebook:
+    def notebook(self) -> NotebookNode:
         try:
-            return nbformat.read(self.path, as_version=4)  # type: ignore[no-untyped-call]
-        except (ValueError, AttributeError, nbformat.ValidationError) as error:  # the last two for other JSON
+            notebook: NotebookNode = nbformat.read(self.path, as_version=4)  # type: ignore[no-untyped-call]
+        except (ValueError, AttributeError, nbformat.ValidationError) as error:
+            # The last two come from JSON that is no notebook.
             raise LessonError(f"{self.path} is not a notebook: {error}") from error
+        return notebook
 
     @cached_property
     def tasks(self) -> list[Task]:
@@ -75,59 +76,86 @@ class Lesson:
                 raise LessonError(f"{where}: a # BEGIN SOLUTION has no # END SOLUTION")
             if SOLUTION.search(cell.source):
                 answer_at = position
-            if checked := CHECK.search(cell.source):
-                if answer_at in (None, position) or checked[1] in tasks:
-                    raise LessonError(f"{where}: each exercise has one check cell, after a cell that has its solution")
-                try:
-                    tasks[checked[1]] = Task(find(checked[1]), answer_at or 0, position)
-                except ValueError as error:
-                    raise LessonError(f"{where}: {error}") from error
+            checked = CHECK.search(cell.source)
+            if not checked:
+                continue
+
+            id = checked[1]
+            if answer_at is None or answer_at == position or id in tasks:
+                rule = "each exercise has one check cell, after a cell that has its solution"
+                raise LessonError(f"{where}: {rule}")
+            try:
+                tasks[id] = Task(find(id), answer_at, position)
+            except ValueError as error:
+                raise LessonError(f"{where}: {error}") from error
         return list(tasks.values())
 
     @cached_property
-    def blank(self) -> Notebook:
+    def blank(self) -> NotebookNode:
         """The student's copy, to be read and not changed."""
         return self.student_copy()
 
-    def solved_copy(self) -> Notebook:
+    def solved_copy(self) -> NotebookNode:
         return copy.deepcopy(self.notebook)
 
-    def student_copy(self) -> Notebook:
-        notebook, checks = self.solved_copy(), {task.check_at for task in self.tasks}
+    def student_copy(self) -> NotebookNode:
+        """The lesson with blanks for its solutions, and without the outputs that depend on them."""
+        notebook = self.solved_copy()
+        checks = {task.check_at for task in self.tasks}
         for position, cell in enumerate(notebook.cells):
             if cell.cell_type != "code":
                 continue
             is_answer = bool(SOLUTION.search(cell.source))
             if is_answer:
-                cell.source = SOLUTION.sub(lambda found: textwrap.indent(blank_of(found[2]), found[1]), cell.source)
-                cell.metadata.tags = [*cell.metadata.get("tags", []), MAY_FAIL]
+                cell.source = SOLUTION.sub(_indented_blank, cell.source)
+                let_fail(cell)
             if is_answer or position in checks or PROGRESS.search(cell.source):
                 cell.outputs = []
-            cell.execution_count = None
-            for output in cell.outputs:
-                output.update({"execution_count": None} if "execution_count" in output else {})
+            _clear_execution_counts(cell)
         return notebook
 
 
+def let_fail(cell: NotebookNode) -> None:
+    """Tag a cell, so that Run All goes on if it raises."""
+    cell.metadata.tags = [*cell.metadata.get("tags", []), MAY_FAIL]
+
+
+def _clear_execution_counts(cell: NotebookNode) -> None:
+    cell.execution_count = None
+    for output in cell.outputs:
+        if "execution_count" in output:
+            output.execution_count = None
+
+
+def _indented_blank(solution: re.Match[str]) -> str:
+    indentation, code = solution.groups()
+    return textwrap.indent(blank_of(code), indentation)
+
+
 def blank_of(solution: str) -> str:
-    """An assignment at the top level keeps its name, and a dict its keys."""
+    """What a learner gets in the place of a solution.
+
+    An assignment at the top level keeps its name, and a dict its keys.
+    """
     try:
         last = ast.parse(solution).body[-1]
     except (SyntaxError, IndexError):  # it is indented, and so inside a function
-        return "...  # your code here"
+        return BLANK_CODE
     if not isinstance(last, ast.Assign):
-        return "...  # your code here"
+        return BLANK_CODE
     name = ast.unparse(last.targets[0])
     if not isinstance(last.value, ast.Dict):
         return f"{name} = ...  # your answer here"
-    keys = (ast.get_source_segment(solution, key) for key in last.value.keys if key)
-    return "".join([f"{name} = {{\n", *(f"    {key}: ...,\n" for key in keys), "}"])
+    keys = [ast.get_source_segment(solution, key) for key in last.value.keys if key]
+    entries = [f"    {key}: ...," for key in keys]
+    return "\n".join([name + " = {", *entries, "}"])
 
 
 def find_lessons(source: Path | None = None, chosen: Iterable[str] = ()) -> list[Lesson]:
-    """irlab's lessons, or those of a teacher's folder, whose .py files are run to define its exercises.
+    """irlab's lessons, or those of a teacher's folder.
 
-    `chosen` picks lessons by their names or the start of them, such as 07.
+    The folder's .py files are run, to define its exercises. `chosen` picks lessons by their names
+    or the start of them, such as 07.
     """
     folder = source or LESSONS
     lessons = [Lesson(path) for path in sorted(folder.glob("*.ipynb"))]
@@ -136,12 +164,22 @@ def find_lessons(source: Path | None = None, chosen: Iterable[str] = ()) -> list
     for module in companions(lessons):
         runpy.run_path(str(module))
     picked = []
-    for wanted in (name.strip().removesuffix(".ipynb") for names in chosen for name in names.split(",")):
-        matches = [each for each in lessons if each.name.startswith(wanted.zfill(2) if wanted.isdigit() else wanted)]
-        if not matches:
-            raise LessonError(f"there is no lesson '{wanted}': choose from {', '.join(each.name for each in lessons)}")
-        picked += matches
-    return [lesson for lesson in lessons if lesson in picked or not picked]
+    for names in chosen:
+        for name in names.split(","):
+            picked += _lessons_named(name, lessons)
+    if not picked:
+        return lessons
+    return [lesson for lesson in lessons if lesson in picked]
+
+
+def _lessons_named(name: str, lessons: list[Lesson]) -> list[Lesson]:
+    wanted = name.strip().removesuffix(".ipynb")
+    start = wanted.zfill(2) if wanted.isdigit() else wanted
+    matches = [lesson for lesson in lessons if lesson.name.startswith(start)]
+    if not matches:
+        choices = ", ".join(lesson.name for lesson in lessons)
+        raise LessonError(f"there is no lesson '{wanted}': choose from {choices}")
+    return matches
 
 
 def companions(lessons: Iterable[Lesson]) -> list[Path]:
@@ -155,17 +193,19 @@ def _bundled(number: str) -> list[Lesson]:
 
 
 def exercise_ids_in(number: str) -> list[str]:
-    """In the order in which one of irlab's lessons sets them."""
+    """The exercises of one of irlab's lessons, in the order in which it sets them."""
     return [task.exercise.id for lesson in _bundled(number) for task in lesson.tasks]
 
 
 def solution_of(id: str) -> str:
-    """The solved cell of one of irlab's exercises."""
+    """The solved cell of one of irlab's exercises, without the marks around the solution."""
     for lesson in _bundled(find(id).lesson):
-        for task in (task for task in lesson.tasks if task.exercise.id == id):
-            return SOLUTION.sub(lambda found: found[2].rstrip("\n"), lesson.notebook.cells[task.answer_at].source)
+        for task in lesson.tasks:
+            if task.exercise.id == id:
+                cell = lesson.notebook.cells[task.answer_at]
+                return SOLUTION.sub(lambda solution: solution[2].rstrip("\n"), cell.source)
     return ""
 
 
-def notebook_bytes(notebook: Notebook) -> bytes:
+def notebook_bytes(notebook: NotebookNode) -> bytes:
     return f"{nbformat.writes(notebook)}\n".encode()  # type: ignore[no-untyped-call]

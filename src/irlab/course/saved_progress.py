@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from irlab.assets import LESSONS
-from irlab.course.kernel import notebook_shell
+from irlab.course.shell import notebook_shell
 from irlab.files import write_new, write_whole
 
 FORMAT = "irlab-progress"
@@ -29,12 +29,14 @@ def _warn_once(topic: str, words: str) -> None:
 
 
 def _notebook_folder() -> Path | None:
-    """None where no learner is at work, so that no progress is read or saved."""
+    """The learner's folder. Where no learner is at work there is none, and nothing is saved."""
     shell = notebook_shell()
-    if not shell or os.environ.get("IRLAB_PROGRESS") == "off" or "NBGRADER_EXECUTION" in os.environ:
+    is_turned_off = os.environ.get("IRLAB_PROGRESS") == "off"
+    is_being_graded = "NBGRADER_EXECUTION" in os.environ
+    if not shell or is_turned_off or is_being_graded:
         return None
     folder = Path(shell.starting_dir)  # Jupyter starts a kernel beside its notebook
-    if folder == LESSONS.resolve():  # the outputs of the solved lessons must not depend on an earlier run
+    if folder == LESSONS.resolve():  # the solved lessons' outputs must not depend on earlier runs
         return None
     return folder
 
@@ -56,7 +58,8 @@ def _read(path: Path) -> str | None:
             raise _LaterVersion
         case {"format": format, "version": int(), "state": str(state)} if format == FORMAT:
             return state
-    _warn_once("damage", f"The saved progress in {path} is damaged. Checking that exercise again mends it.")
+    warning = f"The saved progress in {path} is damaged. Checking that exercise again mends it."
+    _warn_once("damage", warning)
     return None
 
 
@@ -84,14 +87,18 @@ def load(id: str) -> str | None:
 
 
 def save(id: str, state: str, *, replace: bool) -> bool:
-    """Whether the exercise now has a saved state. One that is there stays, unless `replace`."""
+    """Save an exercise's state, and return whether it now has a saved one.
+
+    A state that is already there stays, unless `replace`.
+    """
     folder = _notebook_folder()
     if not folder:
         return False
     path = _path_of(id, folder)
     contents = json.dumps({"format": FORMAT, "version": VERSION, "state": state}).encode() + b"\n"
     try:
-        (folder / ".irlab").mkdir(exist_ok=True)  # fails if the folder was moved, and does not bring it back
+        # This fails if the folder was moved, and does not bring it back.
+        (folder / ".irlab").mkdir(exist_ok=True)
         if not replace and write_new(path, contents):
             return True
         saved = _read(path)

@@ -3,21 +3,25 @@
 from irlab.course import saved_progress
 from irlab.course.exercise import EXERCISES, Exercise
 
-SOLVED, WRONG, UNANSWERED, UNDEFINED = "solved", "wrong", "unanswered", "undefined"
+SOLVED = "solved"
+WRONG = "wrong"
+UNANSWERED = "unanswered"  # the answer is still the blank
+UNDEFINED = "undefined"  # a cell that the answer needs has not run
 
 STATES: dict[str, str] = {}  # those that are not saved, and so last only as long as this process
 
 
 def state_of(id: str) -> str | None:
-    """None if the exercise was never checked."""
+    """An exercise's state, or None if it was never checked."""
     return STATES.get(id) or saved_progress.load(id)
 
 
 def record(id: str, state: str, *, is_own_answer: bool) -> None:
-    """Only a mistake in the notebook's own answer takes a solved exercise away.
+    """Note the outcome of a check.
 
-    A blank or a missing name says nothing about the learner's work, which may be in a cell that
-    has not run yet, or in another copy of the lesson.
+    Only a mistake in the notebook's own answer takes a solved exercise away. A blank or a missing
+    name says nothing about the learner's work, which may be in a cell that has not run yet, or in
+    another copy of the lesson.
     """
     known = state_of(id)
     is_new_mistake = state == WRONG and (is_own_answer or known != SOLVED)

@@ -1,22 +1,29 @@
 """Judging an answer, and how the verdict looks in a notebook."""
 
-import contextlib
 import html
 import re
 from dataclasses import dataclass
 from random import Random
-from typing import Any
 
 from irlab.course.blanks import is_blank, is_defined_above
 from irlab.course.exercise import Exercise, Mistake, Unanswered
-from irlab.course.judges import Crashed, describe_crash
+from irlab.course.judges.calling import Crashed, describe_crash
 from irlab.course.tally import SOLVED, UNANSWERED, UNDEFINED, WRONG, tally
 
-LOOK_UP: Any = object()
+LOOK_UP = object()  # stands for an answer that was not passed, or is not defined
+
+GREEN = "#2da44e"
+ORANGE = "#e16f24"
+GREY = "#888"
+
+
+def solution_command(id: str) -> str:
+    """What to type for a solution. It has its own import, since a lesson need not have one."""
+    return f'from irlab.course import solution; solution("{id}")'
 
 
 def as_markup(text: str) -> str:
-    """Text stays text. Only `backticks` become code."""
+    """Text as HTML, in which only `backticks` have a meaning: they mark code."""
     return re.sub("`([^`]+)`", r"<code>\1</code>", html.escape(text))
 
 
@@ -24,8 +31,9 @@ def _folded(label: str, body: str) -> str:
     return f'<details><summary style="cursor: pointer">{label}</summary>{body}</details>'
 
 
-def box(body: str, colour: str = "#888") -> str:
-    return f'<div style="border-left: 4px solid {colour}; padding: 4px 10px; line-height: 1.5">{body}</div>'
+def box(body: str, colour: str = GREY) -> str:
+    style = f"border-left: 4px solid {colour}; padding: 4px 10px; line-height: 1.5"
+    return f'<div style="{style}">{body}</div>'
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,7 +53,7 @@ class Verdict:
     exercise: Exercise
     state: str
     mistake: Mistake | None = None
-    answer: Any = None
+    answer: object = None
 
     @property
     def passed(self) -> bool:
@@ -69,56 +77,80 @@ class Verdict:
             return f"○ Your turn: replace the `...` of `{name}` above, and run both cells."
         if self.state == UNDEFINED and self.mistake:
             missed = _name_from_above(self.mistake, self.exercise)
-            return f"○ `{missed}` comes from a cell that has not run yet. Please run the cells above, then this one."
+            advice = "Please run the cells above, then this one."
+            return f"○ `{missed}` comes from a cell that has not run yet. {advice}"
         if self.state == UNDEFINED:
-            return f"○ There is no `{name}` yet. Please run the cells above; if one shows an error, mend that first."
+            advice = "Please run the cells above; if one shows an error, mend that first."
+            return f"○ There is no `{name}` yet. {advice}"
         if self.mistake and self.mistake.given:
             return "✗ Not yet. Here is the smallest case that goes wrong:"
         return "✗ Not yet."
 
     @property
     def details(self) -> list[tuple[str, str]]:
-        found = self.mistake
-        rows = [("for", found.given), ("expected", found.expected), ("got", found.actual)] if found else []
+        """The parts of the mistake that have something to say, each after its label."""
+        mistake = self.mistake
+        if not mistake:
+            return []
+        rows = [("for", mistake.given), ("expected", mistake.expected), ("got", mistake.actual)]
         return [(label, text) for label, text in rows if text]
 
     def __repr__(self) -> str:
-        return "\n".join(
-            [f"{self.exercise.id}: {self.headline}", *(f"  {label:<9}{text}" for label, text in self.details)]
-        )
+        # The grader knows a saved verdict by how this begins.
+        lines = [f"{self.exercise.id}: {self.headline}"]
+        lines += [f"  {label:<9}{text}" for label, text in self.details]
+        return "\n".join(lines)
 
     def _repr_html_(self) -> str:
-        whole_words = 'style="word-break: normal"'
-        left = 'style="text-align: left; vertical-align: top"'
-        cells = {label: f"<pre {whole_words}>{html.escape(text)}</pre>" for label, text in self.details}
-        if self.mistake and self.mistake.gives_it_away:
-            cells["expected"] = _folded("Show it", cells["expected"])
-        rows = (f"<tr><th {left}>{label}</th><td {left}>{cell}</td></tr>" for label, cell in cells.items())
-        table = f'<table style="margin-left: 0">{"".join(rows)}</table>' if self.details else ""
-        solved, total = tally(self.exercise.lesson)
         if self.passed:
-            return box(
-                f"<b>{self.headline}</b> {solved} of {total} in this lesson. {as_markup(self.exercise.explanation)}",
-                "#2da44e",
-            )
-        # In full, since a lesson need not import `solution`.
-        command = f'from irlab.course import solution; solution("{self.exercise.id}")'
-        help = as_markup(f"Still stuck? Run `{command}` in a new cell.")
-        for number, text in reversed(list(enumerate(self.exercise.hints, 1))):  # each opens the way to the next
-            help = _folded(f"Hint {number}", f"<div>{as_markup(text)}</div>{help}")
-        return box(f"<b>{as_markup(self.headline)}</b>{table}{help}", "#e16f24" if self.state == WRONG else "#888")
+            solved, total = tally(self.exercise.lesson)
+            standing = f"{solved} of {total} in this lesson."
+            explanation = as_markup(self.exercise.explanation)
+            return box(f"<b>{self.headline}</b> {standing} {explanation}", GREEN)
+        headline = f"<b>{as_markup(self.headline)}</b>"
+        colour = ORANGE if self.state == WRONG else GREY
+        return box(headline + self._details_table() + _nested_hints(self.exercise), colour)
 
-    def picture(self) -> Any:
-        """The learner's own answer, drawn; None if the exercise has no picture, or the answer cannot be drawn."""
-        if self.exercise.draw and self.state in (SOLVED, WRONG):
-            with contextlib.suppress(Exception, SystemExit):  # the check has already said what is wrong with it
-                return self.exercise.draw(self.answer, self.mistake)
-        return None
+    def _details_table(self) -> str:
+        if not self.mistake or not self.details:
+            return ""
+        left = 'style="text-align: left; vertical-align: top"'
+        rows = ""
+        for label, text in self.details:
+            cell = f'<pre style="word-break: normal">{html.escape(text)}</pre>'
+            if label == "expected" and self.mistake.gives_it_away:
+                cell = _folded("Show it", cell)
+            rows += f"<tr><th {left}>{label}</th><td {left}>{cell}</td></tr>"
+        return f'<table style="margin-left: 0">{rows}</table>'
+
+    def picture(self) -> object:
+        """The learner's own answer, drawn.
+
+        None if the exercise has no picture, or the answer cannot be drawn.
+        """
+        if not self.exercise.draw or self.state not in (SOLVED, WRONG):
+            return None
+        try:
+            return self.exercise.draw(self.answer, self.mistake)
+        except (Exception, SystemExit):  # the check has already said what is wrong with the answer
+            return None
 
     def _ipython_display_(self) -> None:
         from IPython.display import display
 
-        display(*filter(None, [Message(repr(self), self._repr_html_()), self.picture()]))  # type: ignore[no-untyped-call]
+        parts: list[object] = [Message(repr(self), self._repr_html_())]
+        if picture := self.picture():
+            parts.append(picture)
+        display(*parts)  # type: ignore[no-untyped-call]
+
+
+def _nested_hints(exercise: Exercise) -> str:
+    """Folded hints, each of which holds the next. The last holds the way to the solution."""
+    inner = as_markup(f"Still stuck? Run `{solution_command(exercise.id)}` in a new cell.")
+    numbered = list(enumerate(exercise.hints, 1))
+    for number, text in reversed(numbered):
+        inner = _folded(f"Hint {number}", f"<div>{as_markup(text)}</div>{inner}")
+    return inner
 
 
 def _name_from_above(mistake: Mistake, exercise: Exercise) -> str | None:
@@ -129,19 +161,20 @@ def _name_from_above(mistake: Mistake, exercise: Exercise) -> str | None:
     return None
 
 
-def judge(exercise: Exercise, answer: Any, seed: object = 0) -> Verdict:
+def judge(exercise: Exercise, answer: object, seed: object = 0) -> Verdict:
     if answer is LOOK_UP:
         return Verdict(exercise, UNDEFINED)
     try:
         if is_blank(answer, exercise):
-            raise Unanswered
+            return Verdict(exercise, UNANSWERED)
         mistake = exercise.judge(answer, Random(f"{exercise.id} {seed}"))
     except Unanswered:
         return Verdict(exercise, UNANSWERED)
     except Crashed as crash:
-        mistake = crash.args[0]
-    except (Exception, SystemExit) as error:  # the judge cannot even look at an answer of this kind
-        mistake = Mistake("", "an answer of the form that the exercise asks for", describe_crash(error))
+        mistake = crash.mistake
+    except (Exception, SystemExit) as error:  # the judge cannot even look at such an answer
+        expected = "an answer of the form that the exercise asks for"
+        mistake = Mistake("", expected, describe_crash(error))
     if not mistake:
         return Verdict(exercise, SOLVED, None, answer)
     if _name_from_above(mistake, exercise):  # the answer itself may be right
@@ -149,8 +182,12 @@ def judge(exercise: Exercise, answer: Any, seed: object = 0) -> Verdict:
     return Verdict(exercise, WRONG, mistake, answer)
 
 
-def points_for(exercise: Exercise, answer: Any, seed: object) -> tuple[float, Verdict]:
-    """Half for the inputs that the learner has seen, and half for those of `seed`. Only the first verdict is told."""
+def points_for(exercise: Exercise, answer: object, seed: object) -> tuple[float, Verdict]:
+    """An answer's points, and its verdict on the inputs that the learner has seen.
+
+    Half of the points are for those inputs, and half for the unseen ones of `seed`.
+    """
     seen = judge(exercise, answer)
-    unseen = judge(exercise, answer, seed).credit if seen.passed else seen.credit
-    return round(exercise.points * (seen.credit + unseen) / 2, 4), seen
+    unseen = judge(exercise, answer, seed) if seen.passed else seen
+    points = exercise.points * (seen.credit + unseen.credit) / 2
+    return round(points, 4), seen

@@ -1,4 +1,4 @@
 """Pictures of a learner's answer.
 
-That of a wrong one shows the failing input, with the mistake marked `!`.
+The picture of a wrong answer shows the failing input, with the mistake marked `!`.
 """

@@ -34,9 +34,9 @@ def requests(addresses: Sequence[object], wrong: Collection[int] = ()) -> Table:
 
 
 def _queues(addresses: Sequence[int], lanes: range, width: int) -> list[list[str]]:
-    """For each bank of this width, its places in turn.
+    """The queue at each bank of this width, as the numbers of the lanes in it.
 
-    Lanes that want the same data share a place.
+    Lanes that want the same data share a place, which a + marks.
     """
     banks: list[dict[int, str]] = [{} for _ in range(WAVEFRONT_BYTES // width)]
     for lane in lanes:
@@ -54,21 +54,24 @@ def _group_table(addresses: Sequence[int], lanes: range, width: int, is_wrong: b
     longest = max(queues, key=len)
     cells = [[Cell() for _ in queues] for _ in longest]
     for bank, queue in enumerate(queues):
-        for turn, place in enumerate(queue):
-            cells[turn][bank] = marked(place) if is_wrong and queue is longest else shaded(place)
-    turns = range(1, len(longest) + 1)
+        is_marked = is_wrong and queue is longest
+        for wavefront, place in enumerate(queue):
+            cells[wavefront][bank] = marked(place) if is_marked else shaded(place)
     if width == 4:
         title = "Which lane does each bank serve, and when?"
-        return Table(title, turns, range(len(queues)), cells, "bank across, wavefront down")
-    title = f"Lanes {lanes[0]} to {lanes[0] + len(queues) - 1}"
-    return Table(title, turns, range(len(queues)), cells, f"{width}-byte bank, by wavefront")
+        axes = "bank across, wavefront down"
+    else:
+        title = f"Lanes {lanes[0]} to {lanes[0] + len(queues) - 1}"
+        axes = f"{width}-byte bank, by wavefront"
+    return Table(title, range(1, len(longest) + 1), range(len(queues)), cells, axes)
 
 
 def queues(addresses: Sequence[int], width: int, is_wrong: bool = True) -> list[Table | Note]:
     """The queues of a store, or of any 4-byte access, with each group of lanes apart."""
-    size = WAVEFRONT_BYTES // width
+    group_size = WAVEFRONT_BYTES // width
     lanes = range(len(addresses))
-    tables = [_group_table(addresses, lanes[start : start + size], width, is_wrong) for start in lanes[::size]]
+    groups = [lanes[start : start + group_size] for start in lanes[::group_size]]
+    tables = [_group_table(addresses, group, width, is_wrong) for group in groups]
     legend = "A cell has a lane's number; + means that more lanes share that place."
     if is_wrong and len(tables) > 1:
         legend += " The longest queue of each group is marked !"
@@ -82,7 +85,8 @@ def access(note: str, addresses: Sequence[int], width: int) -> Drawn:
 
 
 def miscounted(yours: object, addresses: Sequence[int], width: int = 4) -> Drawn:
-    note = f"For this access of {counted(len(addresses), 'lane')}, {width} bytes each, you give {said(yours)}."
+    lanes = counted(len(addresses), "lane")
+    note = f"For this access of {lanes}, {width} bytes each, you give {said(yours)}."
     return access(note, addresses, width)
 
 
@@ -102,31 +106,39 @@ def pairs(yours: object, addresses: Sequence[int]) -> Drawn:
 
 
 def padding(element_bytes: int, width: int) -> Callable[[object, int], Drawn]:
-    """For a function from a tile's columns to its padding.
+    """Draws an answer that is a function from a tile's columns to its padding.
 
     Each lane takes `width` bytes of its own row.
     """
-    step = width // element_bytes
 
     def column(pitch: int) -> list[int]:
         return [lane * pitch * element_bytes for lane in range(LANES)]
 
+    def costs_table(columns: int, extra: int) -> Table:
+        step = width // element_bytes
+        paddings = sorted({0, step, 2 * step, 3 * step, extra})
+        costs = [wavefronts(column(columns + each), width) for each in paddings]
+        rows = {
+            "padding": [marked_if(each == extra, each) for each in paddings],
+            "wavefronts": [plain(cost) for cost in costs],
+        }
+        title = "What does a column cost with each padding?"
+        return Table.of_rows(title, [""] * len(paddings), rows)
+
     def draw(yours: object, columns: int) -> Drawn:
         start = f"With {counted(columns, 'column')} you pad by {said(yours)}"
         if not isinstance(yours, Integral) or not 0 <= int(yours) < 2**20:
-            return access(f"{start}, which is no count of elements. With no padding:", column(columns), width)
+            note = f"{start}, which is no count of elements. With no padding:"
+            return access(note, column(columns), width)
         extra = int(yours)
         addresses = column(columns + extra)
-        if misaligned := [lane for lane in range(LANES) if addresses[lane] % width]:
+        misaligned = [lane for lane in range(LANES) if addresses[lane] % width != 0]
+        if misaligned:
             note = f"{start}. The marked rows then start at no multiple of {width} bytes."
             return picture(mistake_note(note), requests(addresses, misaligned))
         if wavefronts(addresses, width) > width // 4:
             return access(f"{start}, and lanes still wait for each other.", addresses, width)
-
-        paddings = sorted({0, step, 2 * step, 3 * step, extra})
-        costs = [wavefronts(column(columns + each), width) for each in paddings]
-        rows = {"padding": [marked_if(each == extra, each) for each in paddings], "wavefronts": list(map(plain, costs))}
-        table = Table.of_rows("What does a column cost with each padding?", [""] * len(paddings), rows)
-        return picture(mistake_note(f"{start}. That has no conflict, but less would do."), table)
+        note = f"{start}. That has no conflict, but less would do."
+        return picture(mistake_note(note), costs_table(columns, extra))
 
     return draw

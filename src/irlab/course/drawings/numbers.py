@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from numbers import Integral, Real
-from typing import Any
 
 from irlab.course.drawings.parts import (
     Drawn,
@@ -21,7 +20,7 @@ from irlab.course.drawings.parts import (
     shaded,
 )
 from irlab.course.exercise import Drawer, Mistake
-from irlab.course.judges import are_equal
+from irlab.course.judges.values import are_equal
 
 NEIGHBOURS = 4  # on each side of a failing input
 MOST_BITS = 40
@@ -33,37 +32,44 @@ def answers_on_a_grid(
     columns: range,
     arguments: Callable[[int, int], tuple[int, ...]],
     axes: str,
-) -> Callable[[Any], Drawn]:
-    """What a right answer gives in each cell."""
+) -> Callable[[object], Drawn]:
+    """Draws what a right answer gives for the `arguments` of each row and column."""
 
-    def draw(answer: Any) -> Drawn:
-        cells = [[plain(result_of(answer, *arguments(row, column))) for column in columns] for row in rows]
+    def draw(answer: object) -> Drawn:
+        cells = []
+        for row in rows:
+            results = [result_of(answer, *arguments(row, column)) for column in columns]
+            cells.append([plain(result) for result in results])
         return picture(Table(title, rows, columns, cells, axes))
 
     return draw
 
 
 def answers_nearby(
-    reference: Callable[..., object], varied: str, values: range, if_right: Callable[[Any], Drawn]
+    reference: Callable[..., object],
+    varied: str,
+    values: range,
+    if_right: Callable[[object], Drawn],
 ) -> Drawer:
-    """The failing input among its neighbours, which differ in the last argument.
+    """Draws the failing input among its neighbours, which differ in the last argument.
 
-    That one has `values`.
+    `varied` names that argument, and `values` are those that it can have.
     """
 
-    def draw(answer: Any, mistake: Mistake | None) -> Any:
+    def draw(answer: object, mistake: Mistake | None) -> "Drawn | None":
         if not mistake:
             return if_right(answer)
-        if mistake.case is None:
+        if not isinstance(mistake.case, tuple):
             return None
         *fixed, failing = mistake.case
         first = max(values.start, failing - NEIGHBOURS)
         nearby = range(first, min(values.stop, first + 2 * NEIGHBOURS + 1))
         yours = [result_of(answer, *fixed, value) for value in nearby]
         right = [reference(*fixed, value) for value in nearby]
+        pairs = zip(yours, right, strict=True)
         rows = {
-            "yours": [marked_if(not are_equal(good, own), own) for good, own in zip(right, yours, strict=True)],
-            "right": map(plain, right),
+            "yours": [marked_if(not are_equal(good, own), own) for own, good in pairs],
+            "right": [plain(good) for good in right],
         }
         note = f"{mistake.given} gives {said(yours[failing - first])}, not {mistake.expected}."
         title = "What do you give for that input and its neighbours? (a wrong one is marked !)"
@@ -73,11 +79,13 @@ def answers_nearby(
 
 
 def _bits(number: int, count: int) -> list[int]:
-    """The highest first. A negative number is in two's complement."""
+    """A number's low bits, the highest first. A negative number is in two's complement."""
     return [(number >> bit) & 1 for bit in reversed(range(count))]
 
 
-def in_binary(question: str, inputs: Mapping[str, int], yours: object, right: int, *, tells: bool = True) -> Drawn:
+def in_binary(
+    question: str, inputs: Mapping[str, int], yours: object, right: int, *, tells: bool = True
+) -> Drawn:
     """The inputs and the answer, bit by bit. Unless it `tells`, the right number is left out."""
     numbers = [*inputs.values(), right]
     if isinstance(yours, Integral):
@@ -96,7 +104,8 @@ def in_binary(question: str, inputs: Mapping[str, int], yours: object, right: in
     if tells:
         rows[f"right: {right}"] = list(map(shaded, _bits(right, count)))
     axes = "bit (a negative number has ones without end on the left)" if sign_bits else "bit"
-    table = Table.of_rows("Which bits are wrong? (marked !)", range(count - 1, -1, -1), rows, axes)
+    highest_first = range(count - 1, -1, -1)
+    table = Table.of_rows("Which bits are wrong? (marked !)", highest_first, rows, axes)
     return picture(mistake_note(note), table)
 
 
@@ -120,9 +129,10 @@ def rounding(question: str, exact: Fraction, yours: object, right: int | None = 
 
 def _digits(note: Note, yours: object, right: int) -> Drawn:
     width = max(len(said(yours)), len(str(right)))
-    own, good = said(yours).rjust(width), str(right).rjust(width)
+    own = said(yours).rjust(width)
+    good = str(right).rjust(width)
     rows = {
         "yours": [marked_if(digit != other, digit) for digit, other in zip(own, good, strict=True)],
-        "right": map(plain, good),
+        "right": [plain(digit) for digit in good],
     }
     return picture(note, Table.of_rows("Which digits are wrong? (marked !)", [""] * width, rows))

@@ -5,10 +5,10 @@ The views are imported only once one is wanted, since a grader needs none.
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from irlab.course.exercise import Drawer, Mistake
-from irlab.course.judges import Crashed, call
+from irlab.course.judges.calling import Crashed, call
 from irlab.ir.source import shorten
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def shaded(value: object) -> Cell:
 
 
 def marked(value: object) -> Cell:
-    """A mistake. It has a sign as well as a colour."""
+    """The cell of a mistake. It has a sign as well as a colour."""
     return Cell(f"{label(value)}!", "orange")
 
 
@@ -53,9 +53,9 @@ def marked_if(is_wrong: bool, value: object) -> Cell:
 
 @dataclass(frozen=True)
 class Table:
-    """`rows` and `columns` are labels, and `axes` says what they are.
+    """A grid of cells, in which a short row ends in empty ones.
 
-    A short row ends in empty cells.
+    `rows` and `columns` are labels, and `axes` says what they are.
     """
 
     title: str
@@ -66,7 +66,11 @@ class Table:
 
     @classmethod
     def of_rows(
-        cls, title: str, columns: Sequence[object], rows: Mapping[str, Iterable[Cell]], axes: str = ""
+        cls,
+        title: str,
+        columns: Sequence[object],
+        rows: Mapping[str, Iterable[Cell]],
+        axes: str = "",
     ) -> "Table":
         return cls(title, list(rows), columns, [list(row) for row in rows.values()], axes)
 
@@ -102,18 +106,19 @@ def picture(*parts: Table | NumberLine | Note) -> Drawn:
         if isinstance(part, NumberLine):
             return sheets.number_line(part.title, part.ticks, part.marks)
 
-        def cell_at(row: int, column: int) -> Any:
-            return sheets.cell(part.at(row, column).text, part.at(row, column).colour)
+        def cell_at(row: int, column: int) -> sheets.Cell:
+            cell = part.at(row, column)
+            return sheets.cell(cell.text, cell.colour)
 
         return sheets.grid(part.title, part.rows, part.columns, cell_at, part.axes)
 
     return sheets.sheet_picture([on_sheet(part) for part in parts])
 
 
-def result_of(answer: Any, *arguments: object) -> Any:
+def result_of(answer: object, *arguments: object) -> object:
     """What the learner's function gives, or a word in its place if it raises."""
     try:
-        return call(answer, *arguments)[0]
+        return call(answer, *arguments).returned
     except Crashed:
         return "an error"
 
@@ -123,23 +128,26 @@ def said(value: object) -> str:
     return shorten(" ".join(str(value).split()))
 
 
-def failing_call(draw: Callable[..., Drawn], *, if_right: Callable[[Any], Drawn] | None = None) -> Drawer:
-    """For `agrees_with`: `draw` gets what the answer gave, then the failing arguments."""
+def failing_call(
+    draw: Callable[..., Drawn], *, if_right: Callable[[object], Drawn] | None = None
+) -> Drawer:
+    """A drawer for `agrees_with`. `draw` gets what the answer gave, then the failing arguments."""
 
-    def drawer(answer: Any, mistake: Mistake | None) -> "Picture | None":
+    def drawer(answer: object, mistake: Mistake | None) -> "Picture | None":
         if not mistake:
             return if_right(answer) if if_right else None
-        if mistake.case is None:
+        arguments = mistake.case
+        if not isinstance(arguments, tuple):
             return None
-        return draw(result_of(answer, *mistake.case), *mistake.case)
+        return draw(result_of(answer, *arguments), *arguments)
 
     return drawer
 
 
-def failing_prediction(draw: Callable[[Any, Any], Drawn]) -> Drawer:
-    """For `predicts`: `draw` gets the wrong prediction, and its question."""
+def failing_prediction(draw: Callable[..., Drawn]) -> Drawer:
+    """A drawer for `predicts`. `draw` gets the wrong prediction, then its question."""
 
-    def drawer(answer: Any, mistake: Mistake | None) -> "Picture | None":
+    def drawer(answer: Mapping[object, object], mistake: Mistake | None) -> "Picture | None":
         if not mistake or mistake.case is None:
             return None
         return draw(answer[mistake.case], mistake.case)

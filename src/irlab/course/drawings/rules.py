@@ -1,7 +1,6 @@
 """The picture of a rule on the program that it gets wrong: ops, guards and result."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from irlab.course.drawings.parts import Drawn, Note, Table, marked_if, mistake_note, picture, plain
 from irlab.course.exercise import Mistake
@@ -25,7 +24,7 @@ class Difference:
 class RuleFailure:
     program: Module
     step: Step | None  # of the learner's rule, if it ran
-    what: str  # goes wrong, in a sentence
+    what: str  # a sentence on what goes wrong
     difference: Difference | None = None
 
 
@@ -43,28 +42,43 @@ def _in_brief(op: Op) -> str:
     return f"{op.result} = {what} : {op.type}"
 
 
+def _step_lines(op: Op, step: Step) -> list[Note]:
+    """The op that the learner's rule ran on, and below it the guards that the rule yielded."""
+    lines = [Note(f"> {_in_brief(op)}    <- your rule ran on this op", "blue", is_code=True)]
+    for guard in step.guards:
+        outcome = "holds" if guard.holds else "does not hold, so the rule stops"
+        lines.append(Note(f"      guard '{guard.name}' {outcome}", is_code=True))
+    if not step.guards:
+        lines.append(Note("      it yielded no guard", is_code=True))
+    return lines
+
+
 def _listing(failure: RuleFailure) -> list[Note]:
     step = failure.step
-    body = next(failure.program.op.children()).regions[0].entry
-    lines = [Note(f"  {value} is an argument : {value.type}", is_code=True) for value in body.arguments if value.users]
+    function = next(failure.program.op.children())
+    body = function.regions[0].entry
+    lines = []
+    for value in body.arguments:
+        if value.users:
+            lines.append(Note(f"  {value} is an argument : {value.type}", is_code=True))
     for op in body:
         if len(op.results) != 1:
             continue
-        if not step or op.location.line != step.location.line:
+        if step and op.location.line == step.location.line:
+            lines += _step_lines(op, step)
+        else:
             lines.append(Note(f"  {_in_brief(op)}", is_code=True))
-            continue
-        lines.append(Note(f"> {_in_brief(op)}    <- your rule ran on this op", "blue", is_code=True))
-        for guard in step.guards:
-            outcome = "holds" if guard.holds else "does not hold, so the rule stops"
-            lines.append(Note(f"      guard '{guard.name}' {outcome}", is_code=True))
-        if not step.guards:
-            lines.append(Note("      it yielded no guard", is_code=True))
     return lines
 
 
 def _results(difference: Difference) -> Table:
-    before, after = difference.before.ravel(), difference.after.ravel()
-    wrong = [at for at in range(len(before)) if not are_identical(before[at : at + 1], after[at : at + 1])]
+    before = difference.before.ravel()
+    after = difference.after.ravel()
+
+    def is_unchanged(at: int) -> bool:
+        return are_identical(before[at : at + 1], after[at : at + 1])
+
+    wrong = [at for at in range(len(before)) if not is_unchanged(at)]
     first = max(0, wrong[0] - MOST_ELEMENTS + 1)
     shown = range(first, min(len(before), first + MOST_ELEMENTS))
     rows = {}
@@ -76,7 +90,7 @@ def _results(difference: Difference) -> Table:
     return Table.of_rows("Which elements does your fold change? (marked !)", shown, rows, "element")
 
 
-def failing_program(_: Any, mistake: Mistake | None) -> "Drawn | None":
+def failing_program(_: object, mistake: Mistake | None) -> "Drawn | None":
     if not mistake or not isinstance(mistake.case, RuleFailure):
         return None
     failure = mistake.case

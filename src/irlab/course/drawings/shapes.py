@@ -3,8 +3,18 @@
 from collections.abc import Collection, Mapping, Sequence
 from itertools import zip_longest
 
-from irlab.course.drawings.parts import Cell, Drawn, Note, Table, marked_if, mistake_note, picture, plain, said
-from irlab.course.judges import are_equal
+from irlab.course.drawings.parts import (
+    Cell,
+    Drawn,
+    Note,
+    Table,
+    marked_if,
+    mistake_note,
+    picture,
+    plain,
+    said,
+)
+from irlab.course.judges.values import are_equal
 from irlab.ir import DYNAMIC
 
 
@@ -16,14 +26,18 @@ def spelled(shape: Sequence[int]) -> str:
     return f"[{', '.join(map(_size, shape))}]"
 
 
-def deciding_sizes(note: str, shapes: Mapping[str, Sequence[int]], deciding: Collection[int]) -> Drawn:
+def deciding_sizes(
+    note: str, shapes: Mapping[str, Sequence[int]], deciding: Collection[int]
+) -> Drawn:
     """The shapes, one above the other. `deciding` are the dimensions that the answer hangs on."""
     rank = max(map(len, shapes.values()))
     if rank == 0:
-        return picture(mistake_note(note), Note("A shape of rank 0 has no dimension. It holds one element."))
+        remark = Note("A shape of rank 0 has no dimension. It holds one element.")
+        return picture(mistake_note(note), remark)
     rows = {}
     for name, shape in shapes.items():
-        sizes = [*map(_size, shape), *["none"] * (rank - len(shape))]
+        sizes = [_size(size) for size in shape]
+        sizes += ["none"] * (rank - len(shape))
         rows[name] = [marked_if(dim in deciding, size) for dim, size in enumerate(sizes)]
     table = Table.of_rows("Which sizes decide it? (marked !)", range(rank), rows, "dimension")
     return picture(mistake_note(note), table)
@@ -36,7 +50,8 @@ def strides(yours: object, shape: Sequence[int], right: Sequence[int]) -> Drawn:
     for stride, good in zip_longest(given[: len(shape) + 3], right, fillvalue="none"):
         own.append(marked_if(not are_equal(good, stride), stride))
     if not own:
-        return picture(note, Note("A shape of rank 0 has no dimension, so its list of strides is empty."))
+        remark = Note("A shape of rank 0 has no dimension, so its list of strides is empty.")
+        return picture(note, remark)
     rows = {"size": list(map(plain, shape)), "your stride": own, "right": list(map(plain, right))}
     title = "How far is one step along each dimension? (a wrong stride is marked !)"
     return picture(note, Table.of_rows(title, range(len(own)), rows, "dimension"))

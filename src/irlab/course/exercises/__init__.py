@@ -1,4 +1,7 @@
-"""The checks, hints and explanations of irlab's exercises, a file to a lesson. An id, once here, stays for good."""
+"""The checks, hints and explanations of irlab's exercises, a file to a lesson.
+
+An exercise's id, once here, stays for good.
+"""
 
 from irlab.course.exercises import (
     l00_tour,

@@ -1,32 +1,37 @@
 """The exercises of lesson 00."""
 
+from collections.abc import Iterator
 from itertools import product
+from random import Random
 
-from irlab.banks import (
-    Layout,
-    tile_access,
-)
+from irlab.banks import Layout, tile_access
 from irlab.course.drawings import banks, numbers
 from irlab.course.drawings.parts import Drawn, failing_prediction, said
 from irlab.course.exercise import define
 from irlab.course.judges import agrees_with, predicts
 
 
+def column_cost(columns: int) -> int:
+    return tile_access(Layout(32, columns), "column").wavefronts
+
+
 def draw_column(yours: object, columns: int) -> Drawn:
     addresses = [4 * columns * row for row in range(32)]
-    return banks.access(f"For a column of a tile that is {columns} wide you give {said(yours)}.", addresses, 4)
+    note = f"For a column of a tile that is {columns} wide you give {said(yours)}."
+    return banks.access(note, addresses, 4)
 
 
 define(
     "column-costs",
     "00",
     "column_costs",
-    predicts(lambda columns: tile_access(Layout(32, columns), "column").wavefronts, [32, 33, 34, 48]),
+    predicts(column_cost, [32, 33, 34, 48]),
     hints=[
         "Drag `columns` in the explorer to each width, with `swizzle` at none.",
         "The cost is the height of the longest queue.",
     ],
-    explanation="The cost is how many lanes share the busiest bank. An odd width sends each row to a bank of its own.",
+    explanation="The cost is how many lanes share the busiest bank. An odd width sends each row to "
+    "a bank of its own.",
     draw=failing_prediction(draw_column),
 )
 
@@ -35,23 +40,24 @@ def address(row: int, column: int) -> int:
     return Layout(64, 32).address(row, column)
 
 
+def elements(random: Random) -> Iterator[tuple[int, int]]:
+    yield from product(range(3), range(3))
+    yield from product([0, 31, 32, 63], [0, 31])
+    for _ in range(30):
+        yield random.randrange(64), random.randrange(32)
+
+
 define(
     "element-address",
     "00",
     "address",
-    agrees_with(
-        address,
-        lambda random: [
-            *product(range(3), repeat=2),
-            *product([0, 31, 32, 63], [0, 31]),
-            *((random.randrange(64), random.randrange(32)) for _ in range(30)),
-        ],
-    ),
+    agrees_with(address, elements),
     hints=[
         "How many elements come before row `row`? Each earlier row has 32.",
         "Count the elements first, then multiply by the 4 bytes of each.",
     ],
-    explanation="Rows lie one after the other, so going down a column jumps 128 bytes: once around all the banks.",
+    explanation="Rows lie one after the other, so going down a column jumps 128 bytes: once around "
+    "all the banks.",
     draw=numbers.answers_nearby(
         address,
         "column",

@@ -5,22 +5,34 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from random import Random
-from typing import Any
 
 from irlab.course.drawings import shapes as shape_drawings
 from irlab.course.drawings.parts import Drawn, failing_call, said
+from irlab.course.drawings.shapes import spelled
 from irlab.course.exercise import Judge, Mistake, define
-from irlab.course.judges import Crashed, agrees_with, predicts
+from irlab.course.judges import agrees_with, predicts
+from irlab.course.judges.calling import Crashed
 from irlab.ir import DYNAMIC, MemRefType, TensorType, compatible_shapes
 from irlab.ir.syntax.parser import parse_type
 from irlab.ir.types import F32
 
 
 def shapes(random: Random, sizes: list[int]) -> Iterator[list[int]]:
+    """Every shape of up to rank 3 with these sizes, and then some larger ones."""
     for rank in range(4):
-        yield from map(list, product(sizes, repeat=rank))
+        for shape in product(sizes, repeat=rank):
+            yield list(shape)
     for _ in range(30):
-        yield [random.choice([*sizes, random.randint(2, 99)]) for _ in range(random.randint(3, 5))]
+        rank = random.randint(3, 5)
+        yield [random.choice([*sizes, random.randint(2, 99)]) for _ in range(rank)]
+
+
+def any_shapes(random: Random) -> list[tuple[list[int]]]:
+    return [(shape,) for shape in shapes(random, [0, 1, 3, DYNAMIC])]
+
+
+def static_shapes(random: Random) -> list[tuple[list[int]]]:
+    return [(shape,) for shape in shapes(random, [1, 2, 5])]
 
 
 def tensor(shape: list[int]) -> TensorType:
@@ -34,11 +46,11 @@ def by_name(text: str) -> str:
 def naming_dynamic(judge: Judge) -> Judge:
     """The same judge, but its counterexamples say DYNAMIC in the place of its 19 digits."""
 
-    def named(answer: Any, random: Random) -> Mistake | None:
+    def named(answer: object, random: Random) -> Mistake | None:
         try:
             mistake = judge(answer, random)
         except Crashed as crash:
-            mistake = crash.args[0]
+            mistake = crash.mistake
         if not mistake:
             return None
         return replace(mistake, given=by_name(mistake.given), actual=by_name(mistake.actual))
@@ -51,13 +63,20 @@ def count(shape: list[int]) -> int | None:
 
 
 def draw_count(yours: object, shape: list[int]) -> Drawn:
-    dynamic = [dim for dim, size in enumerate(shape) if size == DYNAMIC]
-    note = f"For {shape_drawings.spelled(shape)} you give {by_name(said(yours))}, not {count(shape)}."
-    return shape_drawings.deciding_sizes(note, {"size": shape}, dynamic or range(len(shape)))
+    deciding = [dim for dim, size in enumerate(shape) if size == DYNAMIC]
+    if not deciding:
+        deciding = list(range(len(shape)))
+    note = f"For {spelled(shape)} you give {by_name(said(yours))}, not {count(shape)}."
+    return shape_drawings.deciding_sizes(note, {"size": shape}, deciding)
 
 
 def strides(shape: list[int]) -> list[int]:
-    return list(MemRefType(tuple(shape), F32).get_strides_and_offset()[0])
+    steps, _ = MemRefType(tuple(shape), F32).get_strides_and_offset()
+    return list(steps)
+
+
+def draw_strides(yours: object, shape: list[int]) -> Drawn:
+    return shape_drawings.strides(yours, shape, strides(shape))
 
 
 define(
@@ -72,60 +91,70 @@ define(
         "Static means that there is a rank, and no `?`.",
         "`tensor<f32>` has rank 0: one element, and no size that could be unknown.",
     ],
-    explanation="Only `?` and `*` make a shape not static. An empty, scalable or rank-0 shape is fully known.",
+    explanation="Only `?` and `*` make a shape not static. An empty, scalable or rank-0 shape is "
+    "fully known.",
 )
 define(
     "count-elements",
     "01",
     "element_count",
-    naming_dynamic(agrees_with(count, lambda random: zip(shapes(random, [0, 1, 3, DYNAMIC])))),
+    naming_dynamic(agrees_with(count, any_shapes)),
     hints=[
         "Look for `DYNAMIC` before you multiply anything.",
         "An empty list is the shape of one number. `math.prod([])` agrees.",
     ],
-    explanation="The sentinel is a number too, so nothing fails if you multiply by it. The question has to come first.",
+    explanation="The sentinel is a number too, so nothing fails if you multiply by it. The "
+    "question has to come first.",
     draw=failing_call(draw_count),
 )
 define(
     "row-major-strides",
     "01",
     "strides",
-    agrees_with(strides, lambda random: zip(shapes(random, [1, 2, 5]))),
+    agrees_with(strides, static_shapes),
     hints=[
         "The last stride is 1. How far is it from one row to the next?",
         "The stride of dimension `i` is the product of `shape[i + 1:]`.",
     ],
-    explanation="A step along a dimension skips one whole block of all later dimensions, so the first size plays no "
-    "part.",
-    draw=failing_call(lambda yours, shape: shape_drawings.strides(yours, shape, strides(shape))),
+    explanation="A step along a dimension skips one whole block of all later dimensions, so the "
+    "first size plays no part.",
+    draw=failing_call(draw_strides),
 )
 
 
+def could_be_equal(a: list[int], b: list[int]) -> bool:
+    return compatible_shapes(tensor(a), tensor(b))
+
+
 def pairs(random: Random) -> Iterator[tuple[list[int], list[int]]]:
-    yield from product([[], [0], [1], [2], [DYNAMIC], [2, 3], [DYNAMIC, 3], [2, DYNAMIC]], repeat=2)
-    yield from product([[2, 3], [3, 2], [2, 2], [3, 3], [DYNAMIC, 2], [DYNAMIC, DYNAMIC]], repeat=2)
+    mixed_ranks = [[], [0], [1], [2], [DYNAMIC], [2, 3], [DYNAMIC, 3], [2, DYNAMIC]]
+    matrices = [[2, 3], [3, 2], [2, 2], [3, 3], [DYNAMIC, 2], [DYNAMIC, DYNAMIC]]
+    yield from product(mixed_ranks, mixed_ranks)
+    yield from product(matrices, matrices)
     for shape in shapes(random, [4]):
         yield shape, [random.choice([size, size, DYNAMIC, size + 1]) for size in shape]
 
 
 def draw_pair(yours: object, a: list[int], b: list[int]) -> Drawn:
     dims = range(max(len(a), len(b)))
-    clashes = [dim for dim in dims if not compatible_shapes(tensor(a[dim : dim + 1]), tensor(b[dim : dim + 1]))]
+    # Slices, since one shape may lack the dimension.
+    clashes = [dim for dim in dims if not could_be_equal(a[dim : dim + 1], b[dim : dim + 1])]
     truth = "can never be equal" if clashes else "could be equal"
-    note = f"{shape_drawings.spelled(a)} and {shape_drawings.spelled(b)} {truth}, but you give {said(yours)}."
-    return shape_drawings.deciding_sizes(note, {"a": a, "b": b}, clashes or dims)
+    deciding = clashes if clashes else dims
+    note = f"{spelled(a)} and {spelled(b)} {truth}, but you give {said(yours)}."
+    return shape_drawings.deciding_sizes(note, {"a": a, "b": b}, deciding)
 
 
 define(
     "could-be-equal",
     "01",
     "could_be_equal",
-    naming_dynamic(agrees_with(lambda a, b: compatible_shapes(tensor(a), tensor(b)), pairs)),
+    naming_dynamic(agrees_with(could_be_equal, pairs)),
     hints=[
         "Two sizes could be equal if they are, or if either is `DYNAMIC`.",
         "`zip` stops at the shorter list, so compare the ranks first.",
     ],
-    explanation="MLIR calls such shapes compatible. Its verifiers ask for this and not for equality, which lesson 03 "
-    "builds on.",
+    explanation="MLIR calls such shapes compatible. Its verifiers ask for this and not for "
+    "equality, which lesson 03 builds on.",
     draw=failing_call(draw_pair),
 )

@@ -4,19 +4,14 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import product
 from random import Random
-from typing import Any
 
 from irlab import passes
-from irlab.course.compiler_judges import (
-    constant,
-    first_function,
-    function,
-    parsed,
-)
 from irlab.course.drawings import numbers
 from irlab.course.drawings.parts import Drawn, failing_call
 from irlab.course.exercise import Mistake, define
+from irlab.course.exercises.programs import constant, function
 from irlab.course.judges import agrees_with, predicts
+from irlab.course.judges.compiler import first_function, parsed
 from irlab.hunter import evaluate
 from irlab.ir import Op
 from irlab.ir.types import as_signed
@@ -32,19 +27,29 @@ LINES = {
 }
 
 
+def binary_op(result: str, op: str, left: str, right: str) -> str:
+    return f"%{result} = tosa.{op} %{left}, %{right} : ({FOUR}, {FOUR}) -> {FOUR}"
+
+
 def does_fold(line: str) -> bool:
     op, *operands = LINES[line]
-    names = ["%x" if each == "x" else f"%c{each}" for each in operands]
+    left, right = ["x" if operand == "x" else f"c{operand}" for operand in operands]
     constants = [constant(f"c{number}", number, FOUR) for number in (0, 2, 7)]
-    text = function(f"%x: {FOUR}", FOUR, *constants, f"%y = tosa.{op} {', '.join(names)} : ({FOUR}, {FOUR}) -> {FOUR}")
+    text = function(f"%x: {FOUR}", FOUR, *constants, binary_op("y", op, left, right))
     return bool(passes.canonicalize(text).applied)
 
 
 def value_of(name: str) -> int:
-    steps = [("b", "sub", "ten", "three"), ("c", "add", "b", "b"), ("d", "intdiv", "c", "three")]
-    lines = [f"%{result} = tosa.{op} %{x}, %{y} : ({FOUR}, {FOUR}) -> {FOUR}" for result, op, x, y in steps]
-    text = function("", FOUR, constant("ten", 10, FOUR), constant("three", 3, FOUR), *lines)
-    return int(evaluate(text.replace("return %y", f"return {name}"))[0][0])
+    lines = [
+        constant("ten", 10, FOUR),
+        constant("three", 3, FOUR),
+        binary_op("b", "sub", "ten", "three"),
+        binary_op("c", "add", "b", "b"),
+        binary_op("d", "intdiv", "c", "three"),
+    ]
+    text = function("", FOUR, *lines).replace("return %y", f"return {name}")
+    (result,) = evaluate(text)
+    return int(result[0])
 
 
 define(
@@ -56,7 +61,8 @@ define(
         "Go from the top. Each line gives a name to one result, and that name never changes.",
         "`intdiv` drops the remainder.",
     ],
-    explanation="Each op's operands are names from earlier lines. A fold does just what you did, one op at a time.",
+    explanation="Each op's operands are names from earlier lines. A fold does just what you did, "
+    "one op at a time.",
 )
 define(
     "which-ops-fold",
@@ -67,20 +73,26 @@ define(
         "An op folds only if somebody wrote a rule for it, and all the rule's guards hold.",
         "Edit the explorer's text to try each. One true identity here has no rule.",
     ],
-    explanation="`x - x` is always 0, but LLVM 22 has no rule for it; you write that in lesson 06. `7 / 0` has a "
-    "rule, whose guard stops it.",
+    explanation="`x - x` is always 0, but LLVM 22 has no rule for it; you write that in lesson 06. "
+    "`7 / 0` has a rule, whose guard stops it.",
 )
 
 
 def overflows(random: Random) -> Iterator[tuple[int, int]]:
-    yield from product([0, 1, -1, 127, 128, 200, 255, 256, -128, -129], [8])
+    for value in 0, 1, -1, 127, 128, 200, 255, 256, -128, -129:
+        yield value, 8
     for bits in 16, 32:
-        yield from ((sign * 2 ** (bits - 1) + step, bits) for sign in (1, -1) for step in (-1, 0))
-    yield from ((random.randint(-(2 ** (bits + 2)), 2 ** (bits + 2)), bits) for bits in (8, 16, 32) * 20)
+        edge = 2 ** (bits - 1)
+        for value in edge - 1, edge, -edge - 1, -edge:
+            yield value, bits
+    for bits in [8, 16, 32] * 20:
+        limit = 2 ** (bits + 2)
+        yield random.randint(-limit, limit), bits
 
 
 def draw_wrap(yours: object, value: int, bits: int) -> Drawn:
-    return numbers.in_binary(f"{value} in {bits} bits", {f"value: {value}": value}, yours, as_signed(value, bits))
+    inputs = {f"value: {value}": value}
+    return numbers.in_binary(f"{value} in {bits} bits", inputs, yours, as_signed(value, bits))
 
 
 define(
@@ -92,8 +104,8 @@ define(
         "`value % 2**bits` keeps the low bits, as a number from 0 up.",
         "If that is `2**(bits - 1)` or more, the top bit is set: subtract `2**bits`.",
     ],
-    explanation="The top bit counts as negative. A fold must wrap just as the hardware would, or folding would change "
-    "the program.",
+    explanation="The top bit counts as negative. A fold must wrap just as the hardware would, or "
+    "folding would change the program.",
     draw=failing_call(
         draw_wrap,
         if_right=numbers.answers_on_a_grid(
@@ -109,7 +121,10 @@ define(
 
 def divisions(random: Random) -> Iterator[tuple[int, int]]:
     yield from product(range(-7, 8), [-3, -2, -1, 1, 2, 3])
-    yield from ((random.randint(-(2**62), 2**62), random.choice([-1, 1]) * random.randint(1, 99)) for _ in range(30))
+    for _ in range(30):
+        dividend = random.randint(-(2**62), 2**62)
+        sign = random.choice([-1, 1])
+        yield dividend, sign * random.randint(1, 99)
 
 
 def draw_division(yours: object, a: int, b: int) -> Drawn:
@@ -125,8 +140,8 @@ define(
         "Divide the absolute values, then put the sign back.",
         "`int(a / b)` goes through a float, which loses digits of large numbers.",
     ],
-    explanation="Python rounds down and C rounds toward zero. They differ whenever the signs differ and there is a "
-    "remainder.",
+    explanation="Python rounds down and C rounds toward zero. They differ whenever the signs "
+    "differ and there is a remainder.",
     draw=failing_call(draw_division),
 )
 
@@ -140,7 +155,8 @@ def ops_on_the_way(function: Op) -> set[str]:
             from_argument.update(op.results)
 
     *ops, final = body
-    needed, names = set(final.operands), set()
+    needed = set(final.operands)
+    names = set()
     for op in reversed(ops):
         if needed.intersection(op.results) and from_argument.intersection(op.operands):
             needed.update(op.operands)
@@ -148,16 +164,18 @@ def ops_on_the_way(function: Op) -> set[str]:
     return names
 
 
-def judge_vanishing(answer: Any, _: Random) -> Mistake | None:
+def judge_vanishing(answer: object, _: Random) -> Mistake | None:
     module = parsed(answer)
     passed = ops_on_the_way(first_function(module))
-    if missing := [name for name in ("tosa.add", "tosa.sub", "tosa.intdiv") if name not in passed]:
+    missing = [name for name in ("tosa.add", "tosa.sub", "tosa.intdiv") if name not in passed]
+    if missing:
         expected = "tosa.add, tosa.sub and tosa.intdiv on the way from the argument to the return"
         return Mistake("", expected, f"no {' and no '.join(missing)} on that way")
     folded = passes.canonicalize(module).module
     left = list(first_function(folded).children())
     if len(left) > 1 or not left[0].operands:
-        return Mistake("", "only the return of an argument, once folded", folded.text(wrapped=False))
+        expected = "only the return of an argument, once folded"
+        return Mistake("", expected, folded.text(wrapped=False))
     return None
 
 
@@ -168,7 +186,9 @@ define(
     judge_vanishing,
     hints=[
         "Which ops do nothing if one operand is 0 or 1?",
-        "Chain `tosa.add` and `tosa.sub` of a 0, and `tosa.intdiv` by a 1, each on the result before.",
+        "Chain `tosa.add` and `tosa.sub` of a 0, and `tosa.intdiv` by a 1, each on the result "
+        "before.",
     ],
-    explanation="Each fold hands `%x` on to the next op. The constants are then unused, and go too.",
+    explanation="Each fold hands `%x` on to the next op. The constants are then unused, and go "
+    "too.",
 )

@@ -5,21 +5,23 @@ from itertools import product
 from random import Random
 
 from irlab import passes
-from irlab.course.compiler_judges import crashes_without, on_splats
 from irlab.course.drawings.rules import failing_program
 from irlab.course.exercise import define
+from irlab.course.exercises.programs import on_splats
 from irlab.course.judges import predicts
-from irlab.course.rule_judges import EITHER, folds
+from irlab.course.judges.compiler import crashes_without
+from irlab.course.judges.rules import EITHER, folds
 
 PAIR = "tensor<2xi32>"
 RESOURCE = "dense_resource<__elided__>"
 
 
 def splat_programs(op: str, random: Random) -> Iterator[tuple[str, bool | None]]:
-    size = random.randint(1, 9)
-    row, table = f"tensor<{size}xi32>", "tensor<2x3xi32>"
-    numbers = [*product([6, -7, 0], [2, -3, 1]), (5, 5), (random.randint(-99, 99), random.randint(2, 9))]
-    for a, b in numbers:
+    """Programs with one such op, each with whether it must fold."""
+    row = f"tensor<{random.randint(1, 9)}xi32>"
+    table = "tensor<2x3xi32>"
+    drawn = random.randint(-99, 99), random.randint(2, 9)
+    for a, b in [*product([6, -7, 0], [2, -3, 1]), (5, 5), drawn]:
         yield on_splats(op, a, b, row, row), True
     for type in "tensor<i32>", "tensor<1xi32>", table:
         yield on_splats(op, 9, 4, type, type), True
@@ -45,19 +47,22 @@ def differences(random: Random) -> Iterator[tuple[str, bool | None]]:
     yield on_splats("tosa.sub", 2**31 - 1, 1, PAIR, PAIR), True
 
 
+def folds_into(result: str) -> bool:
+    program = on_splats("tosa.intdiv", 6, 2, "tensor<2x3xi32>", result)
+    return bool(passes.canonicalize(program).applied)
+
+
 define(
     "which-results-fold",
     "03",
     "result_folds",
-    predicts(
-        lambda result: bool(passes.canonicalize(on_splats("tosa.intdiv", 6, 2, "tensor<2x3xi32>", result)).applied),
-        ["tensor<2x3xi32>", "tensor<2x?xi32>", "tensor<*xi32>"],
-    ),
+    predicts(folds_into, ["tensor<2x3xi32>", "tensor<2x?xi32>", "tensor<*xi32>"]),
     hints=[
         "The new constant must have exactly the op's result type.",
         "How many elements would `dense<3>` of each type have?",
     ],
-    explanation="One `?` is enough to leave the count of elements unknown, and an unranked type knows even less.",
+    explanation="One `?` is enough to leave the count of elements unknown, and an unranked type "
+    "knows even less.",
 )
 define(
     "guard-the-divide",
@@ -68,8 +73,8 @@ define(
         "The crash is in `splat`. What does it need of `op.type`?",
         "Lesson 01 had the question: `has_static_shape`. Yield a `Guard` with it.",
     ],
-    explanation="That line is the fix of #212073. Looking for a `?` among the sizes would not do, since an unranked "
-    "type has no sizes.",
+    explanation="That line is the fix of #212073. Looking for a `?` among the sizes would not do, "
+    "since an unranked type has no sizes.",
     draw=failing_program,
 )
 define(
@@ -79,9 +84,11 @@ define(
     folds(differences),
     hints=[
         "Start from `divide_fixed`. Which of its guards does a subtraction still need?",
-        "Guard that both are splats and that the result is static. Then return `splat(op.type, a.value - b.value)`.",
+        "Guard that both are splats and that the result is static. Then return `splat(op.type, "
+        "a.value - b.value)`.",
     ],
-    explanation="Any fold that makes a constant needs the same guard. The `splat` function does the wrapping around.",
+    explanation="Any fold that makes a constant needs the same guard. The `splat` function does "
+    "the wrapping around.",
     draw=failing_program,
 )
 define(
@@ -89,10 +96,14 @@ define(
     "03",
     "crasher",
     # For an unranked result, the comparisons crash one step earlier: when they ask for its shape.
-    crashes_without({"static-result", "rank-known"}, ("tosa.intdiv", "tosa.mul", "tosa.sub", "tosa.add")),
+    crashes_without(
+        {"static-result", "rank-known"},
+        other_than=("tosa.intdiv", "tosa.mul", "tosa.sub", "tosa.add"),
+    ),
     hints=[
         "Take `dynamic` from above, and change the op's name.",
         "The result then has to be a `tensor<?xi1>`, in all three places.",
     ],
-    explanation="A bug is rarely alone. When you mend one, look for every place that makes the same assumption.",
+    explanation="A bug is rarely alone. When you mend one, look for every place that makes the "
+    "same assumption.",
 )

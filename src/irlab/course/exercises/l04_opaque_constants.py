@@ -4,15 +4,12 @@ from collections.abc import Iterator
 from random import Random
 
 from irlab import passes
-from irlab.course.compiler_judges import (
-    constant,
-    crashes_without,
-    function,
-)
 from irlab.course.drawings.rules import failing_program
 from irlab.course.exercise import define
+from irlab.course.exercises.programs import constant, function
 from irlab.course.judges import predicts
-from irlab.course.rule_judges import folds
+from irlab.course.judges.compiler import crashes_without
+from irlab.course.judges.rules import folds
 
 PAIR = "tensor<1x2xi32>"
 RESOURCE = "dense_resource<__elided__>"
@@ -20,7 +17,7 @@ PADDINGS = ["dense<0>", "dense<[[0, 0]]>", "dense<[[0, 1]]>", "dense_resource<ze
 
 
 def old_pad(padding: str | None, type: str = "tensor<?xf32>") -> str:
-    """A padding that is None is an argument of the function."""
+    """A function with an old-style `tosa.pad`. A padding that is None is its argument."""
     pad = f"%y = tosa.pad %x, %padding : ({type}, {PAIR}) -> tensor<?xf32>"
     if padding is None:
         return function(f"%x: {type}, %padding: {PAIR}", "tensor<?xf32>", pad)
@@ -32,12 +29,13 @@ def pads(random: Random) -> Iterator[tuple[str, bool]]:
     amount = random.randint(1, 9)
     yield old_pad("dense<0>"), True
     yield old_pad("dense<0>", "tensor<4xf32>"), False
-    for padding in None, RESOURCE, f"dense<{amount}>", f"dense<[[0, {amount}]]>", f"dense<[[{amount}, 0]]>":
+    not_zero = [f"dense<{amount}>", f"dense<[[0, {amount}]]>", f"dense<[[{amount}, 0]]>"]
+    for padding in None, RESOURCE, *not_zero:
         yield old_pad(padding), False
 
 
 def addition(value: object, shape: str) -> str:
-    """A value that is None is an argument of the function."""
+    """A function that adds a constant to %x. A value that is None is its argument instead."""
     type = f"tensor<{shape}i32>"
     add = f"%y = tosa.add %x, %c : ({type}, {type}) -> {type}"
     if value is None:
@@ -46,23 +44,29 @@ def addition(value: object, shape: str) -> str:
 
 
 def additions(random: Random) -> Iterator[tuple[str, bool]]:
-    row, other = f"{random.randint(2, 9)}x", random.randint(2, 99)
+    row = f"{random.randint(2, 9)}x"
+    other = random.randint(2, 99)
     for shape in "", "1x", row, "2x3x":
         yield addition(0, shape), True
     for value in 1, -1, other, RESOURCE, None:
         yield addition(value, row), False
     yield addition(RESOURCE, "1x"), False
     # Each has a sum, product, least, greatest, first or last element of 0.
-    for values in [0, other], [other, 0], [0, -other], [other, -other], [0, other, 0], [0, 0, 0, other]:
+    pairs = [[0, other], [other, 0], [0, -other], [other, -other]]
+    for values in *pairs, [0, other, 0], [0, 0, 0, other]:
         yield addition(values, f"{len(values)}x"), False
     yield addition([[0, 0], [0, other]], "2x2x"), False
+
+
+def pad_vanishes(padding: str) -> bool:
+    return bool(passes.canonicalize(old_pad(padding)).applied)
 
 
 define(
     "which-pads-vanish",
     "04",
     "pad_vanishes",
-    predicts(lambda padding: bool(passes.canonicalize(old_pad(padding)).applied), PADDINGS),
+    predicts(pad_vanishes, PADDINGS),
     hints=[
         "The pad may go only if every number of its padding is known to be 0.",
         "Not known to be 0 is as bad as known not to be.",
@@ -76,7 +80,8 @@ define(
     folds(pads),
     hints=[
         "`as_dense` is the promise. Ask the question before it.",
-        "`isinstance(padding.constant, DenseElements)` is false for a resource, and for `None` too.",
+        "`isinstance(padding.constant, DenseElements)` is false for a resource, and for `None` "
+        "too.",
     ],
     explanation="That is `dyn_cast` in Python, and the fix of #114921.",
     draw=failing_program,
@@ -90,19 +95,19 @@ define(
         "`c.constant` may be `None`, a resource, or dense. Only the last has `.values`.",
         "Guard that it is dense, then that none of its values is other than 0. Then return `x`.",
     ],
-    explanation="Guards come in order: each makes the next one safe to ask. Looking at the first element alone would "
-    "drop `[0, 5]`.",
+    explanation="Guards come in order: each makes the next one safe to ask. Looking at the first "
+    "element alone would drop `[0, 5]`.",
     draw=failing_program,
 )
 define(
     "crash-with-a-resource",
     "04",
     "resource_crasher",
-    crashes_without({"dense-constant"}, ("tosa.pad",)),
+    crashes_without({"dense-constant"}, other_than=("tosa.pad",)),
     hints=[
         "Start from `cast` above, and change only its shapes.",
         "A constant with one element counts as a splat, whatever kind it is.",
     ],
-    explanation="The fold asks whether the constant is a splat. One with a single element is, even if it is a "
-    "resource.",
+    explanation="The fold asks whether the constant is a splat. One with a single element is, even "
+    "if it is a resource.",
 )

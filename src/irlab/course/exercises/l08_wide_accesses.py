@@ -4,12 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 from random import Random
 
-from irlab.banks import (
-    Layout,
-    group_size,
-    tile_access,
-    wavefronts,
-)
+from irlab.banks import Layout, group_size, tile_access, wavefronts
 from irlab.course.drawings import banks
 from irlab.course.drawings.parts import Drawn, failing_call, failing_prediction, said
 from irlab.course.exercise import define
@@ -20,22 +15,37 @@ def store_cost(addresses: list[int], width: int) -> int:
     return wavefronts(addresses, width, "store")
 
 
+def strided(width: int, stride: int) -> list[int]:
+    return [width * stride * lane for lane in range(32)]
+
+
 def stores(random: Random) -> Iterator[tuple[list[int], int]]:
     for width in 4, 8, 16:
-        yield from (([width * stride * lane for lane in range(32)], width) for stride in (0, 1, 2, 3))
+        for stride in 0, 1, 2, 3:
+            yield strided(width, stride), width
         for odd_one in range(32):  # every lane counts, and a conflict in every bank
-            addresses = [width * lane for lane in range(32)]
+            addresses = strided(width, 1)
             addresses[odd_one] = addresses[odd_one ^ 1] + 1024
             yield addresses, width
-        yield from (([width * random.randrange(spread) for _ in range(32)], width) for spread in (12, 40, 100) * 4)
+        for spread in [12, 40, 100] * 4:
+            yield [width * random.randrange(spread) for _ in range(32)], width
+
+
+def does_merge(addresses: list[int]) -> bool:
+    return group_size(addresses, 16) == 16
+
+
+def paired(mask: int) -> list[int]:
+    """16-byte loads, in which lanes that differ only in the bits of `mask` share an address."""
+    return [16 * (lane & ~mask) for lane in range(32)]
 
 
 def loads(random: Random) -> Iterator[tuple[list[int]]]:
     for mask in 0, 1, 2, 3, 4, 31:
-        yield ([16 * (lane & ~mask) for lane in range(32)],)
-    yield ([16 * (lane & ~(1 if lane < 16 else 2)) for lane in range(32)],)
+        yield (paired(mask),)
+    yield (paired(1)[:16] + paired(2)[16:],)  # each half of the warp has its own distance
     for distance, odd_one in product([1, 2], range(32)):  # every lane counts
-        addresses = [16 * (lane & ~distance) for lane in range(32)]
+        addresses = paired(distance)
         addresses[odd_one] = 512
         yield (addresses,)
     for distance in (1, 2, 3) * 6:
@@ -45,15 +55,27 @@ def loads(random: Random) -> Iterator[tuple[list[int]]]:
         yield (addresses,)
 
 
+def column_cost(columns: int, padding: int) -> int:
+    return tile_access(Layout(32, columns, 2, padding), "column", 16).wavefronts
+
+
 def vector_padding(columns: int) -> int:
-    costs = (
-        (padding, tile_access(Layout(32, columns, 2, padding), "column", 16).wavefronts) for padding in range(0, 64, 8)
-    )
-    return next(padding for padding, cost in costs if cost == 4)
+    padding = 0
+    while column_cost(columns, padding) > 4:
+        padding += 8
+    return padding
 
 
-def strided(width: int, stride: int) -> list[int]:
-    return [width * stride * lane for lane in range(32)]
+def widths(random: Random) -> Iterator[tuple[int]]:
+    for columns in range(8, 80, 8):
+        yield (columns,)
+    for _ in range(12):
+        yield (8 * random.randint(9, 99),)
+
+
+def strided_cost(case: tuple[int, int]) -> int:
+    width, stride = case
+    return store_cost(strided(width, stride), width)
 
 
 def draw_stride(yours: object, case: tuple[int, int]) -> Drawn:
@@ -66,16 +88,14 @@ define(
     "wide-costs",
     "08",
     "wide_costs",
-    predicts(
-        lambda case: store_cost(strided(*case), case[0]),
-        [(8, 1), (8, 2), (16, 3), (16, 4), (8, 16)],
-    ),
+    predicts(strided_cost, [(8, 1), (8, 2), (16, 3), (16, 4), (8, 16)]),
     hints=[
         "Work out one group, and multiply by the number of groups: 2 for 8 bytes, 4 for 16.",
-        "For 16 bytes, think of 8 wide banks and 8 lanes. The gcd rule of lesson 07 holds with 8 in place of 32.",
+        "For 16 bytes, think of 8 wide banks and 8 lanes. The gcd rule of lesson 07 holds with 8 "
+        "in place of 32.",
     ],
-    explanation="Each group is lesson 07 in small. The ideal is one wavefront for each group, and an odd stride still "
-    "reaches it.",
+    explanation="Each group is lesson 07 in small. The ideal is one wavefront for each group, and "
+    "an odd stride still reaches it.",
     draw=failing_prediction(draw_stride),
 )
 define(
@@ -88,35 +108,34 @@ define(
         "In each group, make the set of `address // width`, and count by its remainder.",
         "Add up the groups' longest queues.",
     ],
-    explanation="Groups never conflict with each other, and never share a wavefront either. So the cost is a sum of "
-    "maxima.",
+    explanation="Groups never conflict with each other, and never share a wavefront either. So the "
+    "cost is a sum of maxima.",
     draw=failing_call(banks.miscounted),
 )
 define(
     "pairs-merge",
     "08",
     "merges",
-    agrees_with(lambda addresses: group_size(addresses, 16) == 16, loads),
+    agrees_with(does_merge, loads),
     hints=[
-        "For one distance: `all(addresses[lane] == addresses[lane ^ distance] for lane in range(32))`.",
+        "For one distance: `all(addresses[lane] == addresses[lane ^ distance] for lane in "
+        "range(32))`.",
         "The same distance must work for the whole warp. So `any` goes outside `all`.",
     ],
-    explanation="One lane that breaks the pattern stops the merge for everyone, and so does a mix of the two "
-    "distances.",
+    explanation="One lane that breaks the pattern stops the merge for everyone, and so does a mix "
+    "of the two distances.",
     draw=failing_call(banks.pairs),
 )
 define(
     "vector-padding",
     "08",
     "vector_padding",
-    agrees_with(
-        vector_padding, lambda random: zip([*range(8, 80, 8), *(8 * random.randint(9, 99) for _ in range(12))])
-    ),
+    agrees_with(vector_padding, widths),
     hints=[
         "Count a row in 16-byte units, each 8 elements. Padding must be whole units.",
         "The padded row needs an odd number of units.",
     ],
-    explanation="Padding by one element would misalign every other row. So the price is 16 bytes a row, which is why "
-    "swizzles are popular.",
+    explanation="Padding by one element would misalign every other row. So the price is 16 bytes a "
+    "row, which is why swizzles are popular.",
     draw=failing_call(banks.padding(element_bytes=2, width=16)),
 )

@@ -1,20 +1,14 @@
 """The exercises of lesson 09."""
 
 from collections.abc import Iterator
-from itertools import product
 from random import Random
-from typing import Any
 
-from irlab.banks import (
-    Layout,
-    fragment_map,
-    tile_access,
-)
+from irlab.banks import Layout, fragment_map, tile_access
 from irlab.course.drawings import tiles
 from irlab.course.drawings.rules import failing_program
 from irlab.course.exercise import define
 from irlab.course.judges import agrees_with
-from irlab.course.rule_judges import verifies
+from irlab.course.judges.rules import verifies
 
 
 def fragment(lane: int, transpose: bool = False) -> list[tuple[int, int]]:
@@ -25,8 +19,14 @@ def transposed(lane: int) -> list[tuple[int, int]]:
     return fragment(lane, transpose=True)
 
 
-def row_start(lane: int) -> Any:
-    return tile_access(Layout(16, 16, 2), "ldmatrix").cells[lane]
+def row_start(lane: int) -> tuple[int, int]:
+    cell = tile_access(Layout(16, 16, 2), "ldmatrix").cells[lane]
+    assert cell is not None  # no lane of this ldmatrix is idle
+    return cell
+
+
+def every_lane(_: Random) -> list[tuple[int]]:
+    return [(lane,) for lane in range(32)]
 
 
 def load(count: int, shape: str, element: str) -> str:
@@ -38,14 +38,26 @@ def load(count: int, shape: str, element: str) -> str:
     )
 
 
+def wrong_shapes(count: int, columns: int, random: Random) -> Iterator[str]:
+    """Result shapes that differ in one way from the right one, `count` x `columns`."""
+    yield f"{count}"
+    yield f"{count * columns}"
+    yield f"{count}x{columns}x1"
+    yield f"{count}x{columns}x{columns}"
+    for rows in 1, 2, 4, random.randint(5, 9):
+        if rows != count:
+            yield f"{rows}x{columns}"
+    for other in columns - 1, columns + 1, 2 * columns:
+        if other > 0:
+            yield f"{count}x{other}"
+
+
 def results(random: Random) -> Iterator[tuple[str, bool]]:
-    for count, (element, columns) in product([1, 2, 4], {"f16": 2, "i8": 4, "f32": 1}.items()):
-        yield load(count, f"{count}x{columns}", element), True
-        # Each of these differs from that in one way.
-        shapes = [f"{count}", f"{count * columns}", f"{count}x{columns}x1", f"{count}x{columns}x{columns}"]
-        shapes += [f"{rows}x{columns}" for rows in (1, 2, 4, random.randint(5, 9)) if rows != count]
-        shapes += [f"{count}x{other}" for other in (columns - 1, columns + 1, 2 * columns) if other]
-        yield from ((load(count, shape, element), False) for shape in shapes)
+    for count in 1, 2, 4:
+        for element, columns in ("f16", 2), ("i8", 4), ("f32", 1):
+            yield load(count, f"{count}x{columns}", element), True
+            for shape in wrong_shapes(count, columns, random):
+                yield load(count, shape, element), False
     yield load(4, "2x4", "f16"), False
 
 
@@ -53,7 +65,7 @@ define(
     "fragment-of",
     "09",
     "fragment",
-    agrees_with(fragment, lambda _: zip(range(32))),
+    agrees_with(fragment, every_lane),
     hints=[
         "Four lanes share a row, so the row is `lane // 4`.",
         "`lane % 4` says which pair of that row, and pair `p` is columns `2 * p` and `2 * p + 1`.",
@@ -65,24 +77,26 @@ define(
     "transposed-fragment",
     "09",
     "transposed_fragment",
-    agrees_with(transposed, lambda _: zip(range(32))),
+    agrees_with(transposed, every_lane),
     hints=[
         "Tick `transposed` in the explorer, and follow lane 5.",
         "It is the plain fragment with row and column swapped.",
     ],
-    explanation="The rows in memory are read just as before. Only the handing out changes, so the transpose is free.",
+    explanation="The rows in memory are read just as before. Only the handing out changes, so the "
+    "transpose is free.",
     draw=tiles.fragments(transposed),
 )
 define(
     "row-addresses",
     "09",
     "row_start",
-    agrees_with(row_start, lambda _: zip(range(32))),
+    agrees_with(row_start, every_lane),
     hints=[
         "Lanes 0 to 15 name the left half, from top to bottom.",
         "The row is `lane % 16`. The column is 0 or 8, by `lane // 16`.",
     ],
-    explanation="You will meet `lane % 16` and `lane / 16 * 8` in nearly every tensor-core kernel. Now you know why.",
+    explanation="You will meet `lane % 16` and `lane / 16 * 8` in nearly every tensor-core kernel. "
+    "Now you know why.",
     draw=tiles.row_starts(row_start),
 )
 define(
@@ -95,6 +109,7 @@ define(
         "Then `dim_size(op.type, 1) * bits == 32`, and `dim_size(op.type, 0) == tiles`.",
         "Give each guard an `error=`. One that has none ends the checks without rejecting the op.",
     ],
-    explanation="The first guard is #77807. It adds no new condition for valid IR; it makes the other two safe to ask.",
+    explanation="The first guard is #77807. It adds no new condition for valid IR; it makes the "
+    "other two safe to ask.",
     draw=failing_program,
 )

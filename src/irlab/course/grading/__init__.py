@@ -1,1 +1,1 @@
-"""The teacher's side: from what a class handed in to grades and feedback."""
+"""The teacher's side: lessons to hand out, and grades and feedback for what a class hands in."""

@@ -1,7 +1,7 @@
 """A class: each student's attempts, which of them count, and which lessons are graded."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
@@ -55,7 +55,7 @@ class Student:
     asides: list[str] = field(default_factory=list)  # for the student alone
 
     def attempts_at(self, lesson: Lesson) -> list[Attempt]:
-        """The best first, which is the one that counts."""
+        """The student's attempts at a lesson. The best comes first, and is the one that counts."""
         attempts = [each for each in self.attempts if each.lesson == lesson]
         return sorted(attempts, key=lambda each: -each.total)
 
@@ -64,7 +64,9 @@ class Student:
 
     def marks_for(self, lesson: Lesson) -> Marks:
         attempts = self.attempts_at(lesson)
-        return (attempts[0].marks if attempts else None) or Marks()
+        if attempts and attempts[0].marks:
+            return attempts[0].marks
+        return Marks()
 
     def points(self, lessons: Sequence[Lesson]) -> dict[str, float]:
         points: dict[str, float] = {}
@@ -75,7 +77,7 @@ class Student:
 
 
 def lessons_in(entry: File | Folder, lessons: Sequence[Lesson]) -> set[str]:
-    """Leaving out the solved copies that came with irlab."""
+    """The lessons that a file or folder holds, other than solved copies that came with irlab."""
     attempts = read_student(Submission(entry.name, entries=[entry]), lessons).attempts
     return {attempt.lesson.name for attempt in attempts if not attempt.came_with_irlab}
 
@@ -104,7 +106,8 @@ def read_student(submission: Submission, lessons: Sequence[Lesson]) -> Student:
 
 
 def _attempt(found: Found, placing: Placing, helpers: Helpers) -> Attempt:
-    hand_in, lesson = found.hand_in, placing.lesson
+    hand_in = found.hand_in
+    lesson = placing.lesson
     solved = solved_answers(hand_in, lesson)
     is_mostly_solved = len(solved) > len(lesson.tasks) / 2
     came_with_irlab = bool(solved) and found.is_in_irlab
@@ -130,22 +133,30 @@ def _find_irlabs_sets(attempts: list[Attempt], lessons: Sequence[Lesson]) -> Non
             attempt.came_with_irlab = True
 
 
+def _preferring(attempts: list[Attempt], is_preferred: Callable[[Attempt], bool]) -> list[Attempt]:
+    """The preferred attempts, or all of them if there is no such one."""
+    preferred = [attempt for attempt in attempts if is_preferred(attempt)]
+    return preferred if preferred else attempts
+
+
 def _keep_the_students_own(student: Student) -> None:
     everything = student.attempts
-    handed_in = [each for each in everything if not each.came_with_irlab] or everything
+    handed_in = _preferring(everything, lambda each: not each.came_with_irlab)
     student.attempts = []
     for lesson in dict.fromkeys(each.lesson for each in handed_in):
         copies = [each for each in handed_in if each.lesson == lesson]
-        copies = [each for each in copies if not each.is_solved_copy] or copies
-        copies = [each for each in copies if not each.file.stem.endswith("-checkpoint")] or copies
+        copies = _preferring(copies, lambda each: not each.is_solved_copy)
+        copies = _preferring(copies, lambda each: not each.file.stem.endswith("-checkpoint"))
         touched = [each for each in copies if each.damage or not each.is_untouched]
-        student.attempts += touched or copies[:1]
+        student.attempts += touched if touched else copies[:1]
 
     kept = {attempt.file for attempt in student.attempts}
     left_out = [each for each in everything if each.is_solved_copy and each.file not in kept]
-    if files := listed([each.file for each in left_out if not each.came_with_irlab]):
+    files = listed([each.file for each in left_out if not each.came_with_irlab])
+    if files:
         student.notes.append(f"A solved copy does not count beside the student's own: {files}.")
-    if folders := sorted({f"{each.file.parent}/" for each in left_out if each.came_with_irlab}):
+    folders = sorted({f"{each.file.parent}/" for each in left_out if each.came_with_irlab})
+    if folders:
         student.asides.append(f"irlab's own solved lessons do not count, in {listed(folders)}.")
 
 
@@ -161,7 +172,7 @@ def _on_other_files(
     contents: Contents,
     lessons: Sequence[Lesson],
 ) -> Iterator[str]:
-    """Those that may hold work. A README or a picture is named only if there is no notebook."""
+    """Notes on files that may hold work. With a notebook there, a README or picture gets none."""
     handed_out = {module.name for module in companions(lessons)}
     paths = [path for path in paths if as_first_uploaded(path.name) not in handed_out]
     archives = [path for path in paths if path.suffix.lower() in ARCHIVES]
@@ -177,7 +188,10 @@ def _on_other_files(
 
 
 def lessons_worked_on(students: Sequence[Student], lessons: Sequence[Lesson]) -> list[Lesson]:
-    """A copy that only came along, untouched or solved, adds no lesson to everyone's total."""
+    """The lessons to grade, where the teacher names none.
+
+    A copy that only came along, untouched or solved, adds no lesson to everyone's total.
+    """
     worked = {lesson for student in students for lesson in _worked_on(student)}
     if worked:
         return [lesson for lesson in lessons if lesson in worked]
@@ -191,13 +205,14 @@ def lessons_worked_on(students: Sequence[Student], lessons: Sequence[Lesson]) ->
 def _worked_on(student: Student) -> set[Lesson]:
     picked = [each for each in student.attempts if not each.came_with_irlab]
     touched = [each for each in picked if not each.is_untouched]
-    own = [each for each in touched if not each.is_solved_copy]
-    return {attempt.lesson for attempt in own or touched}
+    own = _preferring(touched, lambda each: not each.is_solved_copy)
+    return {attempt.lesson for attempt in own}
 
 
 def on_solved_copies(attempts: Sequence[Attempt]) -> Iterator[str]:
-    """For both the student and the teacher."""
-    if copies := [attempt.file for attempt in attempts if attempt.is_solved_copy]:
+    """Notes on work that came from a solved copy, for both the student and the teacher."""
+    copies = [attempt.file for attempt in attempts if attempt.is_solved_copy]
+    if copies:
         yield f"A solved copy from irlab was graded, since there is no other: {listed(copies)}."
     for attempt in attempts:
         if attempt.solved_answers and not attempt.is_solved_copy:

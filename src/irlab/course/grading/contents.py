@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
-from irlab.course.grading.folders import DEEPEST_FOLDER, LARGEST_ZIP, MIB, File, Folder, Unreadable, open_zip
+from irlab.course.grading.folders import (
+    DEEPEST_FOLDER,
+    LARGEST_ZIP,
+    MIB,
+    File,
+    Folder,
+    Unreadable,
+    open_zip,
+)
 from irlab.course.grading.handins import LARGEST_NOTEBOOK, HandIn, read_hand_in
 from irlab.course.grading.notes import listed
 
@@ -14,14 +22,25 @@ MOST_NOTEBOOKS = 200
 MOST_BYTES = 1024 * MIB  # of notebooks and zips, for one student
 
 ARCHIVES = {".7z", ".bz2", ".gz", ".rar", ".tar", ".tgz", ".xz", ".zipx", ".zst"}
-DOCUMENTS = {".doc", ".docx", ".htm", ".html", ".odt", ".pages", ".pdf", ".pptx", ".py", ".rtf", ".xlsx"}
+_OFFICE_FILES = {".doc", ".docx", ".odt", ".pages", ".pptx", ".rtf", ".xlsx"}
+DOCUMENTS = _OFFICE_FILES | {".htm", ".html", ".pdf", ".py"}
 
 _MAY_BE_A_NOTEBOOK = {"", ".json", ".txt"}
 _NOTEBOOK_KEY = re.compile(rb'"(cells|cell_type|nbformat)"\s*:')
 _WAY_TO_LESSONS = re.compile(r"[Ll]ib|python[\d.]+t?|(site|dist)-packages|irlab|bundled")
 _PACKAGE_FOLDERS = ("site-packages", "dist-packages")
 _PARTS_OF_A_CLONE = {"benchmarks", "build", "dist", "docs", "src", "tests", "tools", "widgets"}
-_PARTS_OF_AN_ENVIRONMENT = {"Lib", "Scripts", "bin", "conda-meta", "etc", "include", "lib", "lib64", "share"}
+_PARTS_OF_AN_ENVIRONMENT = {
+    "Lib",
+    "Scripts",
+    "bin",
+    "conda-meta",
+    "etc",
+    "include",
+    "lib",
+    "lib64",
+    "share",
+}
 
 
 @dataclass(frozen=True)
@@ -92,7 +111,10 @@ def _search(folder: Folder, place: _Place, contents: Contents) -> None:
 
 
 def _students_entries(folder: Folder) -> list[File | Folder]:
-    """A student may work inside a clone or an environment, so only their own parts are left out."""
+    """A folder's entries, without the parts of a clone or an environment.
+
+    A student may work inside either, so the rest stays.
+    """
     if folder.name in (*_PACKAGE_FOLDERS, "node_modules"):
         return []
     skipped: set[str] = set()

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from irlab.course.grading.classroom import Attempt, Student, on_solved_copies
 from irlab.course.grading.gradebook import as_number, most_points
+from irlab.course.grading.handouts import page
 from irlab.course.grading.marking import ONLY_ON_THE_SEEN
-from irlab.course.handouts import page
 from irlab.course.lessons import Lesson
 from irlab.files import write_whole
 
@@ -58,12 +58,16 @@ def _notes_on(attempts: list[Attempt]) -> Iterator[str]:
         yield f"{other.file} is of this lesson too. {best.file} counts, since it scores no less."
     yield from on_solved_copies([best])
     yield from best.notes
-    yield from best.marks.notes if best.marks else [best.failure]
+    if best.marks:
+        yield from best.marks.notes
+    else:
+        yield best.failure
     yield from _on_differences(best)
 
 
 def _lesson_part(student: Student, lesson: Lesson) -> Iterator[str]:
-    marks, attempts = student.marks_for(lesson), student.attempts_at(lesson)
+    marks = student.marks_for(lesson)
+    attempts = student.attempts_at(lesson)
     yield f"<h2>{html.escape(lesson.name)}: {_score(student, [lesson])}</h2>"
     if not attempts:
         yield "<p>This lesson is missing: no notebook for it was handed in.</p>"
@@ -72,7 +76,8 @@ def _lesson_part(student: Student, lesson: Lesson) -> Iterator[str]:
     if not attempts[0].marks:
         return
     yield "<table><tr><th>Exercise</th><th>Points</th><th>Why</th></tr>"
-    for exercise in (task.exercise for task in lesson.tasks):
+    for task in lesson.tasks:
+        exercise = task.exercise
         points = f"{as_number(marks.points.get(exercise.id, 0))} of {as_number(exercise.points)}"
         words = html.escape(marks.feedback.get(exercise.id, ""))
         yield f"<tr><td>{exercise.id}</td><td>{points}</td><td><pre>{words}</pre></td></tr>"
@@ -106,13 +111,14 @@ def _is_as_irlab_wrote_it(path: Path) -> bool:
     contents, start, rest = path.read_bytes().partition(_SEAL_START)
     if start:
         return start + rest == _seal(path.name, contents)
-    head, _, body = contents.decode(errors="replace").replace("\r\n", "\n").partition("<body>\n")
+    text = contents.decode(errors="replace").replace("\r\n", "\n")
+    head, _, body = text.partition("<body>\n")
     has_its_name = f"<title>{html.escape(path.stem)}</title>" in head
     return has_its_name and bool(_UNSEALED_BODY.fullmatch(body))
 
 
 def remove_stale_pages(folder: Path, students: Sequence[Student]) -> list[str]:
-    """Those of students who have left or been renamed. What the teacher made or edited stays."""
+    """Remove the pages of students who left or were renamed. What the teacher edited stays."""
     names = {student.name for student in students}
     others = [path for path in sorted(folder.glob("*.html")) if path.stem not in names]
     stale = [path for path in others if _is_as_irlab_wrote_it(path)]

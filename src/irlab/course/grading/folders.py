@@ -16,12 +16,13 @@ MOST_ZIP_ENTRIES = 100_000  # enough for a virtual environment
 DEEPEST_FOLDER = 32
 
 _ENTRY_SIGNATURE = b"PK\x01\x02"
-_ENCRYPTED, _NAMED_IN_UTF8 = 0x1, 0x800  # an entry's flags
+_ENCRYPTED = 0x1  # a flag of an entry
+_NAMED_IN_UTF8 = 0x800  # another
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError)
 
 
 class Unreadable(Exception):
-    """Says why, in words that follow the file's name and a colon."""
+    """A file cannot be read. The message says why, in words that follow its name and a colon."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class File:
         return PurePosixPath(self.name).suffix.lower()
 
     def start(self, count: int) -> bytes:
-        """The first bytes."""
+        """The file's first bytes."""
         if self.refusal:
             raise Unreadable(self.refusal)
         try:
@@ -55,14 +56,14 @@ class File:
 
 @dataclass
 class Folder:
-    """It is listed only when it is looked into, since a virtual environment is large."""
+    """A folder that is listed only once it is looked into, since a virtual environment is large."""
 
     name: str
     listing: Callable[[], list["File | Folder"]]
 
     @cached_property
     def entries(self) -> list["File | Folder"]:
-        """Without what is hidden: checkpoints, a learner's progress, git's files and macOS's."""
+        """All that is not hidden, as checkpoints, progress, and git's and macOS's files are."""
         shown = [entry for entry in self.listing() if not _is_hidden(entry.name)]
         return sorted(shown, key=lambda entry: entry.name)
 
@@ -90,7 +91,7 @@ def _refused(name: str, why: str) -> File:
 
 
 def on_disk(path: Path) -> Folder:
-    """The links in this folder are the teacher's, and are followed. Those further down are not."""
+    """A folder on disk. Its own links are the teacher's, and are followed. Deeper ones are not."""
     name = path.resolve().name
     return Folder(name, lambda: [_disk_entry(each, is_link=False) for each in path.iterdir()])
 
@@ -135,7 +136,7 @@ def in_zip(name: str, stream: IO[bytes]) -> Folder:
 
 
 def _path_of(info: zipfile.ZipInfo) -> tuple[str, ...]:
-    """Windows writes backslashes, and macOS writes UTF-8 without saying so."""
+    """A zip entry's path. Windows writes backslashes, and macOS UTF-8 without saying so."""
     name = info.filename
     if not info.flag_bits & _NAMED_IN_UTF8:
         name = name.encode("cp437", errors="replace").decode(errors="replace")

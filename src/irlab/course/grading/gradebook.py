@@ -14,7 +14,7 @@ def as_number(points: float) -> str:
 
 
 def as_text(cell: str) -> str:
-    """A spreadsheet would take these for a formula, and a leading quote tells it not to."""
+    """A cell that a spreadsheet shows as text. A leading quote keeps it from being a formula."""
     if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")):
         return f"'{cell}"
     return cell
@@ -41,14 +41,14 @@ def grades_table(students: Sequence[Student], lessons: Sequence[Lesson]) -> byte
 
 
 def _score_to_import(student: Student, lessons: Sequence[Lesson]) -> str:
-    """Empty where the grader failed, so that no student is given a 0 that they did not earn."""
+    """A student's total. It is empty where the grader failed, and not a 0 that nobody earned."""
     if any(attempt.failure for attempt in student.attempts):
         return ""
     return as_number(sum(student.points(lessons).values()))
 
 
 def canvas_table(students: Sequence[Student], lessons: Sequence[Lesson]) -> bytes:
-    """Canvas wants these five columns in this order. It matches a row by ID, or by name."""
+    """The table for Canvas, which wants these five columns first. It matches by ID, or by name."""
     assignment = f"irlab {lessons[0].name}"
     if len(lessons) > 1:
         assignment += f" to {lessons[-1].name}"
@@ -68,13 +68,17 @@ def moodle_table(students: Sequence[Student], lessons: Sequence[Lesson]) -> byte
     most = as_number(most_points(lessons))
     for student in students:
         if student.id:
-            name, score = as_text(student.name_in_system), _score_to_import(student, lessons)
+            name = as_text(student.name_in_system)
+            score = _score_to_import(student, lessons)
             rows.append([f"Participant {student.id}", name, score, most, ""])
     return _as_csv(rows)
 
 
 def _shares(students: Sequence[Student], lessons: Sequence[Lesson]) -> dict[str, float]:
-    """Among those who worked on the lesson, so that a missing file does not look hard."""
+    """The share of each exercise's points that the class earned.
+
+    Only those who worked on the lesson count, so that a missing file does not look hard.
+    """
     shares = {}
     for lesson in lessons:
         marks = [student.marks_for(lesson) for student in students if student.worked_on(lesson)]
@@ -90,7 +94,7 @@ def _shares(students: Sequence[Student], lessons: Sequence[Lesson]) -> dict[str,
 
 def difficulty_chart(students: Sequence[Student], lessons: Sequence[Lesson]) -> Picture:
     shares = _shares(students, lessons)
-    names = sorted(shares, key=shares.__getitem__)
+    names = sorted(shares, key=lambda name: shares[name])
     figure = new_figure(10, 1.2 + 0.24 * len(names))
     axes = figure.subplots()
     bars = axes.barh(names, [100 * shares[name] for name in names], color=BLUE, edgecolor=MUTED)

@@ -71,16 +71,18 @@ class Marks:
 
     def record(self, exercise: str, points: float, words: str) -> None:
         """The best try counts, and of equals the first that could be judged."""
-        best, so_far = self.points[exercise], self.feedback[exercise]
+        best = self.points[exercise]
+        so_far = self.feedback[exercise]
         was_judged = not so_far.startswith(NO_ANSWER) and "NameError" not in so_far
         says_more = not was_judged and not words.startswith(NO_ANSWER)
         if points > best or (points == best and says_more):
-            self.points[exercise], self.feedback[exercise] = points, words
+            self.points[exercise] = points
+            self.feedback[exercise] = words
 
 
 @dataclass
 class _Progress:
-    """What outlives a kernel."""
+    """How far the grading of a hand-in has come. This outlives a kernel."""
 
     exercises: set[str]  # that the student attempted
     marks: Marks
@@ -103,16 +105,18 @@ class _Progress:
 
 
 class _OwnKernel(AsyncKernelManager):
-    """This Python, whatever kernels are installed. It uses files, so no port is contested."""
+    """A kernel of this Python, whatever others are installed. It needs no network port."""
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, **options: object) -> None:
         only_this_python = KernelSpecManager(kernel_dirs=[])
         super().__init__(**options, kernel_spec_manager=only_this_python, log=_SILENT)
 
-    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+    async def start_kernel(self, **options: object) -> None:  # type: ignore[override]
+        folder = Path(str(options["cwd"]))
         if os.name == "posix":
-            self.transport, self.ip = "ipc", str(Path(options["cwd"], ".kernel"))
-        profile = {"IPYTHONDIR": str(Path(options["cwd"], ".ipython"))}
+            self.transport = "ipc"
+            self.ip = str(folder / ".kernel")
+        profile = {"IPYTHONDIR": str(folder / ".ipython")}
         environment = os.environ | KERNEL_ENVIRONMENT | profile
         with Path(os.devnull).open("wb") as nowhere:
             await super().start_kernel(**options, env=environment, stdout=nowhere, stderr=nowhere)
@@ -133,7 +137,10 @@ class _Run(Execute):  # type: ignore[misc]
             timeout_func=lambda cell: cell.metadata.seconds,
             log=_SILENT,
         )
-        self.steps, self.progress, self.terms, self.stop = steps, progress, terms, stop
+        self.steps = steps
+        self.progress = progress
+        self.terms = terms
+        self.stop = stop
         self.reached = 0
         self.just_marked: set[tuple[str, str]] = set()  # since the last cell ran
 
@@ -143,7 +150,7 @@ class _Run(Execute):  # type: ignore[misc]
         message: dict[str, Any],
         *details: object,
     ) -> object:
-        """All else is dropped, so that a flood of output cannot fill the grader's memory."""
+        """Keep only results, errors and feedback, so that a flood of output fills no memory."""
         is_result = message["msg_type"] in ("error", "execute_result")
         is_feedback = FEEDBACK in message["content"].get("data", {})
         if (is_result or is_feedback) and len(outputs) < MOST_OUTPUTS:
@@ -153,21 +160,24 @@ class _Run(Execute):  # type: ignore[misc]
     def preprocess_cell(self, cell: NotebookNode, resources: object, index: int) -> object:
         if self.stop.is_set():
             raise Interrupted
-        step, self.reached = self.steps[index], index
+        step = self.steps[index]
+        self.reached = index
         if self.progress.is_needless(step) or (step.exercise, step.answer) in self.just_marked:
             return cell, resources
         try:
             outcome = super().preprocess_cell(cell, resources, index)
         except CellTimeoutError:
-            self._leave_out(step, f"timed out after {self.terms.seconds} seconds: is there an endless loop?")
+            seconds = self.terms.seconds
+            self._leave_out(step, f"timed out after {seconds} seconds: is there an endless loop?")
         except DeadKernelError:
-            self._leave_out(step, "ended the Python process: did it exit, crash or run out of memory?")
+            what = "ended the Python process: did it exit, crash or run out of memory?"
+            self._leave_out(step, what)
 
         error = next((each for each in cell.outputs if each.output_type == "error"), None)
-        shown = (each.get("data", {}) for each in cell.outputs)
-        words = next((data[FEEDBACK]["words"] for data in shown if FEEDBACK in data), "")
+        words = _feedback_in(cell)
         if (error and error.ename == "MemoryError") or "MemoryError:" in words:
-            self._leave_out(step, f"ran out of memory, at the limit of {self.terms.memory_mib} MiB.")
+            limit = self.terms.memory_mib
+            self._leave_out(step, f"ran out of memory, at the limit of {limit} MiB.")
         if step.exercise:
             self._after_marking(step, cell, words)
         else:
@@ -181,7 +191,8 @@ class _Run(Execute):  # type: ignore[misc]
         if has_result and words:
             points = determine_grade(cell)[0]
         else:  # nbgrader would give full marks, and the error could quote the unseen inputs
-            points, words = 0, self.progress.note(step, "could not be checked.")
+            points = 0
+            words = self.progress.note(step, "could not be checked.")
         if step.round in _WHY_LATER and points > marks.points.get(step.exercise, 0):
             self.progress.note(step, _WHY_LATER[step.round])
         marks.record(step.exercise, points, words)
@@ -208,6 +219,14 @@ class _Run(Execute):  # type: ignore[misc]
         if step.exercise:
             self.progress.marks.record(step.exercise, 0, note)
         raise _NeedsNewKernel
+
+
+def _feedback_in(cell: NotebookNode) -> str:
+    for output in cell.outputs:
+        data = output.get("data", {})
+        if FEEDBACK in data:
+            return str(data[FEEDBACK]["words"])
+    return ""
 
 
 def _in_words(error: NotebookNode) -> str:
@@ -263,7 +282,7 @@ def _no_marks(lesson: Lesson) -> Marks:
 
 
 def grade(work: Work, terms: Terms, stop: Event) -> Marks:
-    """The student's code runs in a temporary folder, beside the files that it needs."""
+    """Mark one hand-in. Its code runs in a temporary folder, beside the files that it needs."""
     modules = {module.name: module.read_bytes() for module in companions([work.lesson])}
     files = work.helpers | modules
     preparing = f"{_MARKING}.prepare(get_ipython(), {terms.memory_mib * 2**20})"

@@ -38,7 +38,7 @@ class HandIn:
     editors: list[str] = field(default_factory=list)
 
     def lesson_among(self, lessons: Sequence[Lesson]) -> Lesson | None:
-        """By the exercises in it; failing that, by the file's name."""
+        """The lesson that this is, by the exercises in it, or else by the file's name."""
         text = "\n".join(cell.source for cell in self.cells)
         checked = set(CHECK.findall(text))
         ids = {id for cell in self.cells for id in cell.ids}
@@ -48,7 +48,8 @@ class HandIn:
             by_check = sum(task.exercise.id in checked for task in lesson.tasks)
             by_name = lesson.name.casefold() in self.path.name.casefold()
             defined = sum(defines(text, task) for task in lesson.tasks)
-            return by_check + by_id, by_name, defined if defined > 1 else 0
+            by_answers = defined if defined > 1 else 0  # one name may be chance
+            return by_check + by_id, by_name, by_answers
 
         best = max(lessons, key=likeness)
         return best if any(likeness(best)) else None
@@ -60,7 +61,7 @@ def defines(source: str, task: Task) -> bool:
 
 
 def tidied(source: str) -> str:
-    """Without the differences that only saving makes."""
+    """A cell's text, without the differences that only saving makes."""
     return source.replace("\r\n", "\n").strip("\n").encode(errors="replace").decode()
 
 
@@ -102,7 +103,7 @@ def _parsed(data: bytes, hand_in: HandIn) -> object:
 
 
 def _whole_cells(text: str) -> Iterator[object]:
-    """Those that come before the damage."""
+    """The cells of a damaged notebook that come before the damage."""
     gap = _CELLS.search(text)
     with contextlib.suppress(ValueError):
         while gap:
@@ -125,13 +126,15 @@ def _add_cell(hand_in: HandIn, stored: object, number: int) -> None:
         return
     hand_in.cells.append(cell)
     for output in _items(_field(stored, "outputs")):
-        if verdict := _VERDICT.match(_text(_field(output, "data", "text/plain"))):
-            was_right = hand_in.saved_verdicts.get(verdict[1], False)
-            hand_in.saved_verdicts[verdict[1]] = was_right or verdict[2] == "✓"
+        text = _text(_field(output, "data", "text/plain"))
+        if verdict := _VERDICT.match(text):
+            exercise, sign = verdict.groups()
+            was_right = hand_in.saved_verdicts.get(exercise, False)
+            hand_in.saved_verdicts[exercise] = was_right or sign == "✓"
 
 
 def _field(value: object, *keys: str) -> object:
-    """None where the JSON has another shape than a notebook's."""
+    """What the keys lead to, or None where the JSON has another shape than a notebook's."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value

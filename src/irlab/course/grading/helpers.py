@@ -32,11 +32,15 @@ class Helpers:
 
 
 def helpers_in(folder: Folder, words: set[str]) -> Helpers:
-    """Those that `words` name, and those that these name in turn."""
-    helpers, named = Helpers(), set(words)
+    """The folder's files that `words` name, and the files that those name."""
+    helpers = Helpers()
+    named = set(words)
     # A student's copy of irlab would take the place of the one that grades.
     left = [entry for entry in folder.entries if _first_word(entry.name) != "irlab"]
-    while wanted := [entry for entry in left if _first_word(entry.name) in named]:
+    while True:
+        wanted = [entry for entry in left if _first_word(entry.name) in named]
+        if not wanted:
+            return helpers
         left = [entry for entry in left if _first_word(entry.name) not in named]
         files = [found for entry in wanted for found in _files_of(entry, PurePosixPath())]
         for path, file in files:
@@ -47,11 +51,11 @@ def helpers_in(folder: Folder, words: set[str]) -> Helpers:
                 return helpers
             if file.suffix == ".py":
                 named |= words_in(data.decode(errors="replace"))
-    return helpers
 
 
 def _first_word(name: str) -> str:
-    return name.partition(".")[0].partition("-")[0]
+    stem = name.partition(".")[0]
+    return stem.partition("-")[0]
 
 
 def _files_of(entry: File | Folder, parent: PurePosixPath) -> Iterator[tuple[PurePosixPath, File]]:
@@ -64,7 +68,7 @@ def _files_of(entry: File | Folder, parent: PurePosixPath) -> Iterator[tuple[Pur
 
 
 def _path_in_the_lab(path: PurePosixPath, folder: Folder) -> PurePosixPath:
-    """No module has a hyphen in its name, so one that ends in -1 was renamed on its way here."""
+    """A file's path as the student had it. A module that ends in -1 was renamed on its way here."""
     first_name = as_first_uploaded(path.name)
     if path.suffix == ".py" and not folder.has(first_name):
         return path.with_name(first_name)

@@ -74,7 +74,10 @@ def _system_of(folder: Folder) -> System:
 
 
 def _class_folder(top: Folder, lessons_in: LessonsIn) -> Folder:
-    """Zipping and unzipping wrap a class in folders. A lone folder may also be a class of one."""
+    """The folder that holds the students.
+
+    Zipping and unzipping wrap a class in folders, but a lone folder may also be a class of one.
+    """
     chosen = folder = top
     for _ in range(MOST_WRAPPERS):
         inner = _only_folder_or_zip(folder)
@@ -87,7 +90,9 @@ def _class_folder(top: Folder, lessons_in: LessonsIn) -> Folder:
 
 
 def _folders_or_zips(folder: Folder) -> Sequence[File | Folder]:
-    return folder.folders or [file for file in folder.files if file.suffix == ".zip"]
+    if folder.folders:
+        return folder.folders
+    return [file for file in folder.files if file.suffix == ".zip"]
 
 
 def _only_folder_or_zip(folder: Folder) -> Folder | None:
@@ -103,7 +108,10 @@ def _only_folder_or_zip(folder: Folder) -> Folder | None:
 
 
 def _holds_a_class(folder: Folder, parent: Folder, lessons_in: LessonsIn) -> bool:
-    """Two students hand in the same lesson, and two folders of one student seldom hold it."""
+    """Are the folder's parts different students?
+
+    Two students hand in the same lesson, and two folders of one student seldom hold it.
+    """
     parts = _folders_or_zips(folder)
     if len(parts) < 3 and any(file.suffix == ".ipynb" for file in folder.files):
         return False  # a notebook and its backups
@@ -121,15 +129,17 @@ def _holds_a_class(folder: Folder, parent: Folder, lessons_in: LessonsIn) -> boo
 
 def _owner_of(entry: File | Folder, system: System, zips_count: bool) -> Submission | None:
     """A submission of this entry alone. A zip beside students' folders is likely the download."""
-    if system is System.CANVAS and (found := _CANVAS.fullmatch(entry.name)):
-        name = found["name"] or found["alias"] or found["id"]
-        renamed = replace(entry, name=found["file"] or found["typed"])
-        return Submission(name, found["id"] or "", bool(found["late"]), [renamed])
-    if system is System.MOODLE and (found := _MOODLE.fullmatch(entry.name)):
+    canvas = _CANVAS.fullmatch(entry.name)
+    if system is System.CANVAS and canvas:
+        name = canvas["name"] or canvas["alias"] or canvas["id"]
+        renamed = replace(entry, name=canvas["file"] or canvas["typed"])
+        return Submission(name, canvas["id"] or "", bool(canvas["late"]), [renamed])
+    moodle = _MOODLE.fullmatch(entry.name)
+    if system is System.MOODLE and moodle:
         if isinstance(entry, Folder):
-            return Submission(found["name"], found["id"] or "", entries=entry.entries)
-        renamed = replace(entry, name=found["file"] or entry.name)
-        return Submission(found["name"], found["id"] or "", entries=[renamed])
+            return Submission(moodle["name"], moodle["id"] or "", entries=entry.entries)
+        renamed = replace(entry, name=moodle["file"] or entry.name)
+        return Submission(moodle["name"], moodle["id"] or "", entries=[renamed])
     if isinstance(entry, Folder):
         return Submission(entry.name, entries=entry.entries)
     if system is System.FOLDERS and zips_count and entry.suffix == ".zip":
@@ -138,14 +148,15 @@ def _owner_of(entry: File | Folder, system: System, zips_count: bool) -> Submiss
 
 
 def _label(submissions: list[Submission]) -> None:
-    """No two labels are alike, even on a disk that ignores case."""
+    """Give each submission a label of its own, even for a disk that ignores case."""
     namesakes = Counter(submission.name.casefold() for submission in submissions)
     taken: set[str] = set()
     for submission in submissions:
         name = submission.name.encode()[:LONGEST_NAME_BYTES].decode(errors="ignore")
         if submission.id and namesakes[submission.name.casefold()] > 1:
             name = f"{name} ({submission.id[:20]})"
-        submission.label, number = name, 1
+        submission.label = name
+        number = 1
         while submission.label.casefold() in taken:
             number += 1
             submission.label = f"{name} ({number})"

@@ -11,7 +11,9 @@ from irlab.course.verdicts import LOOK_UP, points_for
 
 FEEDBACK = "application/vnd.irlab.feedback+json"
 NO_ANSWER = "No answer"
-ONLY_ON_THE_SEEN = "Right on the inputs of the lesson's check, but wrong on others of the same kind."
+ONLY_ON_THE_SEEN = (
+    "Right on the inputs of the lesson's check, but wrong on others of the same kind."
+)
 
 
 def no_answer(exercise: Exercise) -> str:
@@ -19,7 +21,7 @@ def no_answer(exercise: Exercise) -> str:
 
 
 def prepare(shell: InteractiveShell, memory_bytes: int) -> None:
-    """Nothing is printed or drawn, and memory has an end."""
+    """Set a kernel up for grading: nothing is printed or drawn, and memory has a limit."""
     shell.ast_node_interactivity = "none"
     sys.stdout = sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115
     with contextlib.suppress(ImportError, ValueError):  # Windows and macOS have no such limit
@@ -30,7 +32,7 @@ def prepare(shell: InteractiveShell, memory_bytes: int) -> None:
 
 
 def forget(shell: InteractiveShell) -> None:
-    """As after a restart, without the wait."""
+    """Forget every name, as a restart would, without the wait."""
     shell.run_line_magic("reset", "-f")
     _keep_exit_from_ending(shell)
 
@@ -40,7 +42,7 @@ def _keep_exit_from_ending(shell: InteractiveShell) -> None:
 
 
 def mark(shell: InteractiveShell, id: str, name: str, seed: str) -> None:
-    """The points become the cell's result, where nbgrader looks for partial credit."""
+    """Mark an answer. The points become the cell's result, where nbgrader looks for them."""
     exercise = find(id)
     points, seen = points_for(exercise, shell.user_ns.get(name, LOOK_UP), seed)
     details = [f"{label:<9}{text}" for label, text in seen.details]

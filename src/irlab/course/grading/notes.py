@@ -20,12 +20,13 @@ def listed(names: Sequence[object]) -> str:
 
 
 def as_first_uploaded(name: str) -> str:
-    """Canvas calls a second upload of helpers.py helpers-1.py."""
+    """A file's own name. Canvas calls a second upload of helpers.py helpers-1.py."""
     return _RESUBMITTED.sub("", name)
 
 
 def notes_on(placing: Placing) -> Iterator[str]:
-    hand_in, lesson = placing.hand_in, placing.lesson
+    hand_in = placing.hand_in
+    lesson = placing.lesson
     if as_first_uploaded(hand_in.path.name) != lesson.path.name:
         yield f"The file was renamed to {hand_in.path.name}, which does no harm."
     for editor in hand_in.editors:
@@ -45,7 +46,8 @@ def notes_on(placing: Placing) -> Iterator[str]:
 
 
 def _on_the_answer(task: Task, placing: Placing) -> Iterator[str]:
-    id, name = task.exercise.id, task.exercise.name
+    id = task.exercise.id
+    name = task.exercise.name
     definitions = sum(defines(cell.source, task) for cell in placing.cells)
     if definitions > 1:
         yield f"The answer to {id} is duplicated, or `{name}` is used again. The better try counts."
@@ -58,9 +60,11 @@ def _on_the_answer(task: Task, placing: Placing) -> Iterator[str]:
 
 
 def _on_the_check(task: Task, placing: Placing) -> Iterator[str]:
-    id, check = task.exercise.id, placing.cell_at(task.check_at)
+    id = task.exercise.id
+    check = placing.cell_at(task.check_at)
+    other = other_answer(check, task) if check else ""
     calls = sum(id in CHECK.findall(cell.source) for cell in placing.cells)
-    if check and (other := other_answer(check, task)):
+    if other:
         yield f"The check cell of {id} names `{other}` as the answer, so that was tried too."
     elif check in placing.own:
         name = task.exercise.name

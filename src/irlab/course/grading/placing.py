@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 
 from irlab.course.grading.handins import Cell, HandIn, defines
 from irlab.course.grading.names import names_defined, words_in
@@ -19,8 +20,11 @@ _FENCE = re.compile(r"(?m)^```.*\n?")
 
 
 class Placing:
+    """Where in the lesson each cell of a hand-in belongs."""
+
     def __init__(self, hand_in: HandIn, lesson: Lesson) -> None:
-        self.hand_in, self.lesson = hand_in, lesson
+        self.hand_in = hand_in
+        self.lesson = lesson
         self.revived = _code_saved_as_text(hand_in, lesson)
         self.cells = sorted(hand_in.cells + self.revived, key=lambda cell: cell.number)
         self.own = [cell for cell in self.cells if _is_own(cell, lesson)]
@@ -35,23 +39,29 @@ class Placing:
         return {cell: places[cell] for cell in self.cells if cell in places}
 
     def _guesses(self) -> Iterator[tuple[Cell, int]]:
-        """The surest first. Ids, but for the answers', may move between releases."""
-        tasks, blanks = self.lesson.tasks, self.lesson.blank.cells
+        """Each cell with a position that it may have in the lesson, the surest guess first."""
+        tasks = self.lesson.tasks
+        blanks = self.lesson.blank.cells
         code = [at for at, blank in enumerate(blanks) if blank.cell_type == "code"]
-        answers = [task.answer_at for task in tasks]
 
-        def by_id(positions: list[int]) -> Iterator[tuple[Cell, int]]:
-            for cell in self.cells:
-                yield from ((cell, at) for at in positions if blanks[at].get("id") in cell.ids)
+        # The ids of answer cells stay from release to release, but the others may move.
+        yield from self._guesses_by_id([task.answer_at for task in tasks])
+        for cell, at in product(self.cells, code):
+            if blanks[at].source == cell.source:
+                yield cell, at
+        yield from self._guesses_by_id(code)
+        for task, cell in product(tasks, self.cells):
+            if defines(cell.source, task):
+                yield cell, task.answer_at
+        for task, cell in product(tasks, self.cells):
+            if is_about(cell, task):
+                yield cell, task.check_at
 
-        yield from by_id(answers)
-        for cell in self.cells:
-            yield from ((cell, at) for at in code if blanks[at].source == cell.source)
-        yield from by_id(code)
-        for task in tasks:
-            yield from ((cell, task.answer_at) for cell in self.cells if defines(cell.source, task))
-        for task in tasks:
-            yield from ((cell, task.check_at) for cell in self.cells if is_about(cell, task))
+    def _guesses_by_id(self, positions: list[int]) -> Iterator[tuple[Cell, int]]:
+        blanks = self.lesson.blank.cells
+        for cell, at in product(self.cells, positions):
+            if blanks[at].get("id") in cell.ids:
+                yield cell, at
 
     def cell_at(self, at: int) -> Cell | None:
         return next((cell for cell, place in self.places.items() if place == at), None)
@@ -99,7 +109,7 @@ def _unfenced(cell: Cell) -> Cell:
 
 
 def _code_saved_as_text(hand_in: HandIn, lesson: Lesson) -> list[Cell]:
-    """One key turns a cell to Markdown. It is code again if it defines a name that is lacking."""
+    """The text cells that define a name which is lacking. One key turns a code cell into text."""
     own = [cell.source for cell in hand_in.cells if _is_own(cell, lesson)]
     defined = {name for source in own for name in names_defined(source)}
     needed = {task.exercise.name for task in lesson.tasks}

@@ -5,7 +5,11 @@ from pathlib import Path
 
 from irlab.course.grading import gradebook
 from irlab.course.grading.classroom import Student, on_solved_copies
-from irlab.course.grading.feedback import differences_from_the_lab, remove_stale_pages, write_feedback
+from irlab.course.grading.feedback import (
+    differences_from_the_lab,
+    remove_stale_pages,
+    write_feedback,
+)
 from irlab.course.grading.inbox import System
 from irlab.course.grading.notes import listed
 from irlab.course.lessons import Lesson
@@ -19,12 +23,13 @@ def write_results(
     lessons: Sequence[Lesson],
     system: System,
 ) -> list[str]:
-    """Returns what to tell the teacher."""
+    """Write the tables, the feedback and the chart, and return what to tell the teacher."""
     write_whole(out / "grades.csv", gradebook.grades_table(students, lessons))
     if system is System.MOODLE:
         write_whole(out / "moodle-import.csv", gradebook.moodle_table(students, lessons))
         most = gradebook.as_number(gradebook.most_points(lessons))
-        advice = f"For Moodle, upload moodle-import.csv as a worksheet, with a maximum grade of {most}."
+        advice = "For Moodle, upload moodle-import.csv as a worksheet,"
+        advice += f" with a maximum grade of {most}."
     else:
         write_whole(out / "canvas-import.csv", gradebook.canvas_table(students, lessons))
         advice = "For Canvas, import canvas-import.csv in the gradebook."
@@ -47,7 +52,8 @@ def write_results(
 
 def warnings_on(student: Student, lessons: Sequence[Lesson]) -> Iterator[str]:
     """What a teacher may want to look into, once the student is graded."""
-    counting = [student.attempts_at(lesson)[0] for lesson in lessons if student.attempts_at(lesson)]
+    by_lesson = [student.attempts_at(lesson) for lesson in lessons]
+    counting = [attempts[0] for attempts in by_lesson if attempts]
     if not counting:
         yield "There is no notebook of the graded lessons."
     yield from on_solved_copies(counting)
@@ -59,7 +65,7 @@ def warnings_on(student: Student, lessons: Sequence[Lesson]) -> Iterator[str]:
 
 
 def warnings_on_lessons(students: Sequence[Student], graded: Sequence[Lesson]) -> Iterator[str]:
-    """Where irlab chose the lessons, and may have chosen one that was never set."""
+    """Warnings on the lessons that irlab chose, one of which may never have been set."""
     workers = {lesson: sum(each.worked_on(lesson) for each in students) for lesson in graded}
     for lesson, count in workers.items():
         if count < max(workers.values()) / 2:

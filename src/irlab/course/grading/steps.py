@@ -57,9 +57,11 @@ def _in_order(placing: Placing) -> Iterator[Step]:
     for cell in placing.cells:
         waiting.append(cell)
         if cell in placing.places:
-            groups[placing.places[cell]], waiting = waiting, []
+            groups[placing.places[cell]] = waiting
+            waiting = []
 
-    leading, checks = _leading_cells(placing), {task.check_at: task for task in placing.attempted}
+    leading = _leading_cells(placing)
+    checks = {task.check_at: task for task in placing.attempted}
     for at in range(len(placing.lesson.blank.cells)):
         if at in leading:
             yield _lesson_step(leading[at])
@@ -77,12 +79,14 @@ def _again(placing: Placing) -> Iterator[Step]:
     for cell in placing.own:
         yield from _own_steps(cell, placing)
     for _ in range(min(RETRIES, len(placing.own))):
-        yield from (replace(_own_step(cell, placing), only_if_failed=True) for cell in placing.own)
+        for cell in placing.own:
+            yield replace(_own_step(cell, placing), only_if_failed=True)
     yield from _markings(placing)
 
 
 def _as_last_run(placing: Placing) -> Iterator[Step]:
-    cells = sorted((cell for cell in placing.own if cell.count), key=lambda cell: cell.count or 0)
+    cells = [cell for cell in placing.own if cell.count]
+    cells.sort(key=lambda cell: cell.count or 0)
     if not cells or cells == placing.own:
         return
     yield Step("starting afresh", _FORGET, is_own=False)
@@ -109,7 +113,8 @@ def _needs_a_gpu(placing: Placing, at: int) -> bool:
 def _leading_cells(placing: Placing) -> dict[int, str]:
     """The lesson's cells that come before its last check, the answers aside."""
     tasks = placing.lesson.tasks
-    last_check, answers = max(task.check_at for task in tasks), {task.answer_at for task in tasks}
+    last_check = max(task.check_at for task in tasks)
+    answers = {task.answer_at for task in tasks}
     cells = _runnable_cells(placing).items()
     return {at: source for at, source in cells if at < last_check and at not in answers}
 
@@ -132,7 +137,7 @@ def _steps_of(cell: Cell, placing: Placing) -> Iterator[Step]:
 
 
 def _is_of_an_earlier_release(cell: Cell, placing: Placing) -> bool:
-    """Such a cell of the lesson may define a name that today's does not."""
+    """Is this a lesson's cell from an earlier release, which defines a name the student uses?"""
     lesson = placing.lesson
     if any(cell.source == blank.source for blank in lesson.blank.cells):
         return False
@@ -143,7 +148,7 @@ def _is_of_an_earlier_release(cell: Cell, placing: Placing) -> bool:
 
 
 def _own_steps(cell: Cell, placing: Placing) -> Iterator[Step]:
-    """Each try at an answer is marked where it stands."""
+    """A student's cell, and then the marking of each answer that it is about."""
     yield _own_step(cell, placing)
     for task in placing.attempted:
         if is_about(cell, task):
@@ -168,7 +173,7 @@ def _marking(task: Task, answer: str = "") -> Step:
 
 
 def _markings(placing: Placing) -> Iterator[Step]:
-    """Not where the lesson itself gives the answer's name a value, which is not the student's."""
+    """A marking of each attempted exercise, unless the lesson itself gives its name a value."""
     answers = {task.answer_at for task in placing.lesson.tasks}
     given = [source for at, source in _runnable_cells(placing).items() if at not in answers]
     taken = {name for source in given for name in names_defined(source)}

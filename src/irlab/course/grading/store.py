@@ -24,7 +24,7 @@ _CUT_SEED = re.compile(r"[0-9a-f]{0,31}\0*")
 
 
 def seed_of(out: Path) -> str:
-    """Drawn once for a results folder, so that a resumed run judges by the same unseen inputs."""
+    """A results folder's seed. It is drawn once, so a resumed run has the same unseen inputs."""
     path = out / "marks/seed.txt"
     seed = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
     if _CUT_SEED.fullmatch(seed.lstrip()):
@@ -35,13 +35,13 @@ def seed_of(out: Path) -> str:
 
 @functools.cache
 def _digest_of_the_checks() -> str:
-    """A check may be mended between two versions of one number."""
+    """A digest of the course's source, since a check may be mended within one version."""
     modules = sorted(Path(__file__).parents[1].rglob("*.py"))
     return hashlib.sha256(b"".join(module.read_bytes() for module in modules)).hexdigest()
 
 
 def _stored_at(work: Work, terms: Terms, out: Path) -> Path:
-    """Named after all that the marks depend on, so that what has changed is graded again."""
+    """The file for some marks, named after all that they depend on. A change is graded again."""
     modules = [module.read_bytes() for module in companions([work.lesson])]
     grader = irlab.__version__, _digest_of_the_checks()
     exercises = [task.exercise.id for task in work.lesson.tasks]
@@ -51,7 +51,7 @@ def _stored_at(work: Work, terms: Terms, out: Path) -> Path:
 
 
 def _stored_marks(path: Path) -> Marks | None:
-    """None if the file is not there, or not whole."""
+    """The marks in a file, or None if it is not there or not whole."""
     try:
         stored = json.loads(path.read_bytes())
         return Marks(dict(stored["points"]), dict(stored["feedback"]), list(stored["notes"]))
@@ -82,12 +82,14 @@ def grade_all(
     alike: dict[Path, list[Attempt]] = {}
     for attempt in attempts:
         alike.setdefault(_stored_at(attempt.work, terms, out), []).append(attempt)
-    stop, done = Event(), 0
+    stop = Event()
+    done = 0
     with ThreadPoolExecutor(jobs) as pool:  # threads will do, since the work is in the kernels
         try:
             running = {}
             for path, same in alike.items():
-                running[pool.submit(_marks_of, same[0].work, terms, path, stop)] = same
+                future = pool.submit(_marks_of, same[0].work, terms, path, stop)
+                running[future] = same
             for future in as_completed(running):
                 outcome = future.result()
                 for attempt in running[future]:

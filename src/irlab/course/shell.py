@@ -1,4 +1,4 @@
-"""The notebook kernel that irlab runs in, if there is one."""
+"""The IPython shell of the notebook that irlab runs in, if there is one."""
 
 import sys
 from typing import TYPE_CHECKING
@@ -8,8 +8,8 @@ if TYPE_CHECKING:
 
 
 def notebook_shell() -> "InteractiveShell | None":
-    """None in a script, and in IPython on a terminal."""
-    ipython = sys.modules.get("IPython")  # a kernel has imported it, and nothing else should have to
+    """The notebook's shell. There is none in a script, or in IPython on a terminal."""
+    ipython = sys.modules.get("IPython")  # a notebook has imported it, and a script need not
     if not ipython:
         return None
     shell: InteractiveShell | None = ipython.get_ipython()

@@ -2,7 +2,7 @@
 
 Two shared accesses need a barrier between them if one writes, and different threads meet at one
 byte. The order of the ops is read from the text, and the addresses from a profile. So it does not
-tell one turn of a loop from another, and takes every loop to run. A barrier under a condition
+tell one iteration of a loop from another, and takes every loop to run. A barrier under a condition
 counts only if every shared access is under it too.
 """
 
@@ -19,6 +19,7 @@ from irlab.simulator.mlir import Trace
 BARRIERS = ("gpu.barrier", "nvvm.barrier0")
 KERNELS = ("gpu.launch", "gpu.func")
 LOOPS = ("scf.for", "scf.while", "affine.for")
+WRITES = ("store", "cp.async")
 CONDITIONS = ("scf.if", "scf.index_switch", "affine.if")
 
 
@@ -46,10 +47,10 @@ def _in_order(parent: Op, accesses: set[Op], callers: tuple[Op, ...] = ()) -> It
         yield op
         yield from inside
         if op.name in LOOPS:
-            yield from _next_turn(inside)
+            yield from _next_iteration(inside)
 
 
-def _next_turn(body: list[Op]) -> list[Op]:
+def _next_iteration(body: list[Op]) -> list[Op]:
     """A loop's ops once more, without the stretches between its barriers."""
     barriers = [at for at, op in enumerate(body) if op.name in BARRIERS]
     if not barriers:
@@ -58,6 +59,7 @@ def _next_turn(body: list[Op]) -> list[Op]:
 
 
 def _threads_by_byte(trace: Trace) -> dict[tuple[object, int], set[int]]:
+    """The threads that an access sends to each byte of each buffer."""
     threads: dict[tuple[object, int], set[int]] = {}
     for execution in trace.executions:
         for thread in np.flatnonzero(execution.addresses >= 0).tolist():
@@ -68,21 +70,22 @@ def _threads_by_byte(trace: Trace) -> dict[tuple[object, int], set[int]]:
 
 
 def _race_between(first: Trace, second: Trace) -> Race | None:
-    writes = [trace.instruction in ("store", "cp.async") for trace in (first, second)]
-    if not any(writes):
+    if first.instruction not in WRITES and second.instruction not in WRITES:
         return None
     later = _threads_by_byte(second)
     for place, threads in _threads_by_byte(first).items():
         for other in sorted(later.get(place, ())):
             if rivals := threads - {other}:
-                return Race(first.op, min(rivals), second.op, other, byte=place[1])
+                _, byte = place
+                return Race(first.op, min(rivals), second.op, other, byte)
     return None
 
 
 def missing_barrier(module: Module, profile: Profile) -> Race | None:
     """The first two accesses that need a barrier between them, and have none."""
     traces = {access.trace.op: access.trace for access in profile.accesses}
-    for kernel in (op for op in module.walk() if op.name in KERNELS):
+    kernels = [op for op in module.walk() if op.name in KERNELS]
+    for kernel in kernels:
         since_barrier: list[Op] = []
         for op in _in_order(kernel, set(traces)):
             if op.name in BARRIERS:

@@ -1,0 +1,87 @@
+"""Judging a function against a reference function, and a table of predictions against the truth."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
+from random import Random
+from typing import TypeVar
+
+from irlab.course.exercise import Judge, Mistake, Unanswered
+from irlab.course.judges.calling import call, printed_aside, shown, spell_call
+
+Question = TypeVar("Question")
+Cases = Callable[[Random], Iterable[tuple[object, ...]]]  # a case is the arguments of one call
+
+
+def are_equal(expected: object, actual: object) -> bool:
+    """A list is as good as a tuple or an array, and floats need only be close."""
+    if hasattr(actual, "tolist"):
+        actual = actual.tolist()
+    if isinstance(expected, list | tuple):
+        if not isinstance(actual, list | tuple) or len(actual) != len(expected):
+            return False
+        return all(map(are_equal, expected, actual))
+    if isinstance(expected, float) and isinstance(actual, Real):
+        return math.isclose(expected, actual, rel_tol=1e-6, abs_tol=1e-12)
+    if not isinstance(actual, (Real, str, type(None), type(expected))):
+        return False
+    return bool(expected == actual)
+
+
+def _size(case: object) -> tuple[int, float]:
+    """How large a case is, for sorting: first how many numbers it has, then how large they are."""
+    if isinstance(case, list | tuple):
+        sizes = [_size(part) for part in case]
+        return sum(count for count, _ in sizes), sum(total for _, total in sizes)
+    if not isinstance(case, Real):
+        return 1, len(str(case))
+    if float(case) < 0:
+        return 1, 0.5 - float(case)  # just after its positive twin
+    return 1, float(case)
+
+
+def agrees_with(reference: Callable[..., object], cases: Cases) -> Judge:
+    """The answer is a function that must equal `reference` on each tuple of arguments.
+
+    The smallest cases are tried first.
+    """
+
+    def judge(answer: object, random: Random) -> Mistake | None:
+        for case in sorted(cases(random), key=_size):
+            expected = reference(*case)
+            actual, printed = call(answer, *case, expected=shown(expected))
+            if not are_equal(expected, actual):
+                got = shown(actual) + printed_aside(printed)
+                return Mistake(spell_call(answer, case), shown(expected), got, case=case)
+        return None
+
+    return judge
+
+
+def predicts(reference: Callable[[Question], object], questions: Iterable[Question]) -> Judge:
+    """The answer is a dict from each question to `reference(question)`.
+
+    Each right entry earns its share of the points.
+    """
+    asked = list(questions)
+
+    def judge(answer: object, _: Random) -> Mistake | None:
+        if not isinstance(answer, Mapping):
+            return Mistake("", f"a dict with the keys {shown(asked)}", shown(answer))
+        given = {question: answer.get(question, ...) for question in asked}
+        if all(prediction is ... for prediction in given.values()):
+            raise Unanswered
+        wrong = [each for each in asked if not are_equal(reference(each), given[each])]
+        if not wrong:
+            return None
+
+        credit = 1 - len(wrong) / len(asked)
+        attempted = [question for question in wrong if given[question] is not ...]
+        if not attempted:
+            return Mistake(shown(wrong[0]), "a prediction", "none yet", credit)
+        first = attempted[0]
+        expected = shown(reference(first))
+        actual = shown(given[first])
+        return Mistake(shown(first), expected, actual, credit, gives_it_away=True, case=first)
+
+    return judge
