@@ -2,7 +2,8 @@
 
 from irlab.ir.attributes import DenseArrayAttr, FloatAttr, IntegerAttr
 from irlab.ir.dense import DenseElements, DenseResource
-from irlab.ir.ops import Block, Module, Op, Region, Value
+from irlab.ir.module import Module
+from irlab.ir.ops import Block, Op, Region, Value
 from irlab.ir.shaped import (
     DYNAMIC,
     MemRefType,

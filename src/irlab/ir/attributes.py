@@ -5,9 +5,21 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from irlab.ir.floats import Real
-from irlab.ir.types import I1, I64, Attribute, FloatType, Number, Opaque, ScalarType, Type, WholeNumberType, commas
+from irlab.ir.types import (
+    I1,
+    I64,
+    Attribute,
+    FloatType,
+    Number,
+    Opaque,
+    ScalarType,
+    Type,
+    WholeNumberType,
+    commas,
+)
 
 BARE_NAME = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
+_NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')  # all but printable ASCII; a quote; a backslash
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,7 +36,8 @@ class IntegerAttr(Attribute):
         return self.type.decode(self.bits)
 
     def spell(self) -> str:
-        return self.type.spell_bits(self.bits) + ("" if self.type == I1 else f" : {self.type}")
+        number = self.type.spell_bits(self.bits)
+        return number if self.type == I1 else f"{number} : {self.type}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,7 +59,8 @@ class StringAttr(Attribute):
     type: Type | None = None
 
     def spell(self) -> str:
-        return quote(self.value) + (f" : {self.type}" if self.type else "")
+        text = quote(self.value)
+        return f"{text} : {self.type}" if self.type else text
 
 
 class UnitAttr(Attribute):
@@ -111,9 +125,10 @@ class DenseArrayAttr(Attribute):
         return [int(self.element_type.decode(bits)) for bits in self.bits]
 
     def spell(self) -> str:
-        return (
-            f"array<{self.element_type}{': ' * bool(self.bits)}{commas(map(self.element_type.spell_bits, self.bits))}>"
-        )
+        if not self.bits:
+            return f"array<{self.element_type}>"
+        elements = map(self.element_type.spell_bits, self.bits)
+        return f"array<{self.element_type}: {commas(elements)}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -132,8 +147,14 @@ UNIT = UnitAttr()
 
 def quote(text: str) -> str:
     """A string literal in ASCII, which every terminal and file encoding leaves alone."""
-    escaped = re.sub(rb'[^ -~]|["\\]', lambda byte: b"\\%02X" % byte[0][0], text.encode("utf-8", "surrogateescape"))
-    return '"{}"'.format(escaped.decode().replace("\\5C", "\\\\"))
+    escaped = _NEEDS_ESCAPE.sub(_escape, text.encode("utf-8", "surrogateescape"))
+    return f'"{escaped.decode()}"'
+
+
+def _escape(found: re.Match[bytes]) -> bytes:
+    if found[0] == b"\\":
+        return b"\\\\"
+    return b"\\%02X" % ord(found[0])
 
 
 def spell_name(name: str) -> str:
@@ -141,12 +162,17 @@ def spell_name(name: str) -> str:
 
 
 def spell_dict(entries: Mapping[str, object]) -> str:
-    def entry(name: str) -> str:
-        return spell_name(name) + ("" if isinstance(entries[name], UnitAttr) else f" = {entries[name]}")
-
-    return f"{{{commas(map(entry, sorted(entries)))}}}"
+    spelled = []
+    for name in sorted(entries):
+        if isinstance(entries[name], UnitAttr):
+            spelled.append(spell_name(name))
+        else:
+            spelled.append(f"{spell_name(name)} = {entries[name]}")
+    return "{" + commas(spelled) + "}"
 
 
 def spell_without_i64(attribute: Attribute) -> str:
-    """In a list or a memory space, MLIR leaves out an integer's default type."""
-    return attribute.text.removesuffix(" : i64") if isinstance(attribute, IntegerAttr) else attribute.text
+    """An attribute as in a list or a memory space, where MLIR leaves out an integer's `: i64`."""
+    if isinstance(attribute, IntegerAttr):
+        return attribute.text.removesuffix(" : i64")
+    return attribute.text

@@ -7,7 +7,11 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """It would walk over every op again and again, to find that all are still in use: a sixth of the time."""
+    """Switch the garbage collector off for a while.
+
+    It would walk over every op again and again, only to find that all are still in use.
+    That took a sixth of the time.
+    """
     was_on = gc.isenabled()
     gc.disable()
     try:

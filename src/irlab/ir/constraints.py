@@ -1,10 +1,13 @@
-"""The words that a signature may use for a type or an attribute. Summaries are worded as in MLIR's messages."""
+"""The words that a signature may use for a type or an attribute.
+
+Each has a summary, which is worded as in MLIR's messages.
+"""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from irlab.ir.affine import AffineMap
 from irlab.ir.attributes import (
@@ -19,6 +22,7 @@ from irlab.ir.attributes import (
     spell_name,
 )
 from irlab.ir.shaped import MemRefType, ShapedType, TensorType, VectorType
+from irlab.ir.syntax.attribute_parser import AttributeParser
 from irlab.ir.types import (
     I1,
     I32,
@@ -33,16 +37,16 @@ from irlab.ir.types import (
     commas,
 )
 
-if TYPE_CHECKING:
-    from irlab.ir.syntax.attribute_parser import AttributeParser
-
 
 @dataclass(frozen=True)
 class TypeConstraint:
+    """What the type of an operand or a result must be."""
+
     summary: str
     accepts: Callable[[Any], bool]
     only: Type | None = None  # when just one type will do, the syntax need not spell it
-    name: str = ""  # of a dialect type, which an op's syntax may leave out: `<...>` for `!nvgpu.mbarrier.group<...>`
+    # A dialect type's name, which an op's syntax may leave out: `<...>` for `!nvgpu.a.b<...>`.
+    name: str = ""
 
 
 def exactly(type: Type, summary: str = "") -> TypeConstraint:
@@ -50,7 +54,12 @@ def exactly(type: Type, summary: str = "") -> TypeConstraint:
 
 
 def named(name: str) -> TypeConstraint:
-    return TypeConstraint(name, lambda type: isinstance(type, OpaqueType) and type.name == name, name=name)
+    """The dialect type of this name, with any body."""
+
+    def accepts(type: Type) -> bool:
+        return isinstance(type, OpaqueType) and type.name == name
+
+    return TypeConstraint(name, accepts, name=name)
 
 
 def element_of(type: Type) -> Type:
@@ -58,12 +67,28 @@ def element_of(type: Type) -> Type:
 
 
 def _like(accepts: Callable[[Type], bool]) -> Callable[[Type], bool]:
-    """A scalar, or a vector or tensor of them."""
+    """Extends a test of scalars to vectors and tensors of them."""
     return lambda type: not isinstance(type, MemRefType) and accepts(element_of(type))
 
 
 def _is_signless(type: Type) -> bool:
     return isinstance(type, WholeNumberType) and type.is_signless
+
+
+def _instance_of(kind: type[Type]) -> Callable[[Type], bool]:
+    return lambda type: isinstance(type, kind)
+
+
+def _ranked(kind: type[ShapedType]) -> Callable[[Type], bool]:
+    return lambda type: isinstance(type, kind) and type.has_rank
+
+
+def _is_vector_with_dimensions(type: Type) -> bool:
+    return isinstance(type, VectorType) and type.rank > 0
+
+
+def _bools_like(type: Type) -> Type:
+    return type.with_element_type(I1) if isinstance(type, ShapedType) else I1
 
 
 TYPES = {
@@ -73,31 +98,36 @@ TYPES = {
     "i32": exactly(I32, "32-bit signless integer"),
     "integer": TypeConstraint("signless integer or index", _is_signless),
     "ints": TypeConstraint("signless-integer-like", _like(_is_signless)),
-    "floats": TypeConstraint("floating-point-like", _like(lambda t: isinstance(t, FloatType))),
-    "bools": TypeConstraint("bool-like", _like(lambda t: t == I1)),
-    "shaped": TypeConstraint("shaped of any type values", lambda t: isinstance(t, ShapedType)),
-    "ranked": TypeConstraint("ranked shaped of any type values", lambda t: isinstance(t, ShapedType) and t.has_rank),
-    "tensor": TypeConstraint("ranked tensor of any type values", lambda t: isinstance(t, TensorType) and t.has_rank),
-    "any_tensor": TypeConstraint("tensor of any type values", lambda t: isinstance(t, TensorType)),
-    "memref": TypeConstraint("memref of any type values", lambda t: isinstance(t, MemRefType) and t.has_rank),
-    "any_memref": TypeConstraint("ranked or unranked memref of any type values", lambda t: isinstance(t, MemRefType)),
-    "vector": TypeConstraint("vector of any type values", lambda t: isinstance(t, VectorType) and t.rank > 0),
-    "any_vector": TypeConstraint("vector of any type values", lambda t: isinstance(t, VectorType)),
+    "floats": TypeConstraint("floating-point-like", _like(_instance_of(FloatType))),
+    "bools": TypeConstraint("bool-like", _like(lambda type: type == I1)),
+    "shaped": TypeConstraint("shaped of any type values", _instance_of(ShapedType)),
+    "ranked": TypeConstraint("ranked shaped of any type values", _ranked(ShapedType)),
+    "tensor": TypeConstraint("ranked tensor of any type values", _ranked(TensorType)),
+    "any_tensor": TypeConstraint("tensor of any type values", _instance_of(TensorType)),
+    "memref": TypeConstraint("memref of any type values", _ranked(MemRefType)),
+    "any_memref": TypeConstraint(
+        "ranked or unranked memref of any type values", _instance_of(MemRefType)
+    ),
+    "vector": TypeConstraint("vector of any type values", _is_vector_with_dimensions),
+    "any_vector": TypeConstraint("vector of any type values", _instance_of(VectorType)),
 }
 
 # Types that follow from another operand's or result's, written as in `element(memref)`.
 DERIVED: dict[str, Callable[[Type], Type]] = {
     "same": lambda type: type,
     "element": element_of,
-    "bool": lambda type: type.with_element_type(I1) if isinstance(type, ShapedType) else I1,
+    "bool": _bools_like,
 }
 
 
 @cache
 def derivation(constraint: str) -> tuple[Callable[[Type], Type], str] | None:
-    """For `element(memref)`: the function, and the name whose type it takes."""
+    """The function in a constraint such as `element(memref)`, and the name whose type it takes."""
     call = re.fullmatch(r"(\w+)\((\w+)\)", constraint)
-    return (DERIVED[call[1]], call[2]) if call else None
+    if not call:
+        return None
+    function, origin = call.groups()
+    return DERIVED[function], origin
 
 
 @dataclass(frozen=True)
@@ -106,7 +136,7 @@ class AttributeKind:
 
     summary: str
     accepts: Callable[[Any], bool]
-    read: "Callable[[AttributeParser], Attribute]" = lambda parser: parser.attribute()
+    read: Callable[[AttributeParser], Attribute] = lambda parser: parser.attribute()
     write: Callable[[Any], str] = str
     keywords: Sequence[str] = ()
 
@@ -125,9 +155,19 @@ def _integer(type: WholeNumberType, summary: str) -> AttributeKind:
 
 
 def integers(type: WholeNumberType, length: int | None = None) -> AttributeKind:
+    """A dense array of this type, which an op's syntax spells as `[1, 2]`."""
+    summary = f"{type} dense array attribute"
+    if length:
+        summary += f" with exactly {length} elements"
+
+    def accepts(attribute: Attribute) -> bool:
+        if not isinstance(attribute, DenseArrayAttr) or attribute.element_type != type:
+            return False
+        return length is None or len(attribute.bits) == length
+
     return AttributeKind(
-        f"{type} dense array attribute" + (f" with exactly {length} elements" if length else ""),
-        lambda a: isinstance(a, DenseArrayAttr) and a.element_type == type and length in (None, len(a.bits)),
+        summary,
+        accepts,
         lambda parser: DenseArrayAttr.of(parser.listed("[", parser.integer, "]"), type),
         lambda attribute: f"[{commas(attribute.values)}]",
     )
@@ -147,17 +187,34 @@ def keywords(summary: str, words: str, make: Callable[[int, str], Attribute]) ->
 
 
 def numbered(words: str, type: WholeNumberType = I64) -> AttributeKind:
+    """An enum that is stored as the position of its keyword."""
     return keywords(f"one of {words}", words, lambda position, _: IntegerAttr(position, type))
 
 
 def angled(name: str) -> AttributeKind:
     """A dialect attribute whose op leaves its name out: `<fast>` for `#arith.fastmath<fast>`."""
+
+    def read(parser: AttributeParser) -> Attribute:
+        if parser.at("#"):
+            return parser.attribute()
+        return OpaqueAttr(name, parser.balanced("<"))
+
     return AttributeKind(
         name,
         lambda attribute: isinstance(attribute, OpaqueAttr) and attribute.name == name,
-        lambda parser: parser.attribute() if parser.at("#") else OpaqueAttr(name, parser.balanced("<")),
+        read,
         lambda attribute: f"<{attribute.body}>",
     )
+
+
+def _is_i64_list(attribute: Attribute) -> bool:
+    if not isinstance(attribute, ArrayAttr):
+        return False
+    return all(isinstance(item, IntegerAttr) and item.type == I64 for item in attribute.items)
+
+
+def _is_function_type(attribute: Attribute) -> bool:
+    return isinstance(attribute, TypeAttr) and isinstance(attribute.value, FunctionType)
 
 
 ATTRIBUTES = {
@@ -170,10 +227,7 @@ ATTRIBUTES = {
     "i32s": integers(I32),
     "i64s": integers(I64),
     "list": _instance(ArrayAttr, "array attribute"),
-    "i64_list": AttributeKind(
-        "64-bit integer array attribute",
-        lambda a: isinstance(a, ArrayAttr) and all(isinstance(i, IntegerAttr) and i.type == I64 for i in a.items),
-    ),
+    "i64_list": AttributeKind("64-bit integer array attribute", _is_i64_list),
     "string": _instance(StringAttr, "string attribute"),
     "symbol": AttributeKind(
         "string attribute",
@@ -183,8 +237,6 @@ ATTRIBUTES = {
     ),
     "reference": _instance(SymbolRefAttr, "symbol reference attribute"),
     "type": _instance(TypeAttr, "any type attribute"),
-    "function_type": AttributeKind(
-        "type attribute of function type", lambda a: isinstance(a, TypeAttr) and isinstance(a.value, FunctionType)
-    ),
+    "function_type": AttributeKind("type attribute of function type", _is_function_type),
     "map": _instance(AffineMap, "AffineMap attribute"),
 }

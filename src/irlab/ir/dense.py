@@ -1,32 +1,55 @@
-"""Constants of a shaped type. A splat, whose elements are all the same, is stored as one element however big it is."""
+"""Constants of a shaped type.
+
+A splat, whose elements are all the same, is stored as one element however big it is.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from irlab.ir import limits
+import irlab.ir.limits as limits
 from irlab.ir.attributes import spell_name
 from irlab.ir.shaped import ShapedType
 from irlab.ir.types import Attribute, Number, ScalarType, commas
 
 LONGEST_LIST = 100  # MLIR prints longer constants in hex
+_ALIGNMENT_BYTES = 4  # a resource starts with its alignment, and the elements follow
 
 
 def storage_bytes(element_type: ScalarType) -> int:
     return max(1, (element_type.width + 7) // 8)
 
 
+def pack_bits(data: bytes) -> bytes:
+    """One-bit elements as MLIR writes them in hex: eight to a byte, the first in the lowest bit."""
+    digits = data.translate(bytes.maketrans(b"\0\1", b"01"))
+    number = int(digits[::-1], 2)
+    return number.to_bytes((len(data) + 7) // 8, "little")
+
+
+def unpack_bits(packed: bytes, count: int) -> bytes:
+    """The first `count` bits of `packed`, one to a byte."""
+    number = int.from_bytes(packed, "little")
+    lowest_first = f"{number:0{count}b}"[::-1]
+    digits = lowest_first[:count].encode()
+    return digits.translate(bytes.maketrans(b"01", b"\0\1"))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class DenseElements(Attribute):
-    """`dense<[1, 2]> : tensor<2xi32>`: the elements are right here, as little-endian bytes in row-major order."""
+    """A constant that holds its elements, such as `dense<[1, 2]> : tensor<2xi32>`.
+
+    `data` has them as little-endian bytes, in row-major order.
+    """
 
     type: ShapedType
     data: bytes
 
     def __post_init__(self) -> None:
         first = self.data[: self.element_bytes]
-        if self.data.endswith(first) and self.data == first * (len(self.data) // self.element_bytes):
+        could_be_splat = self.data.endswith(first)  # a quick test, which spares most the long one
+        if could_be_splat and self.data == first * self.stored_count:
             object.__setattr__(self, "data", first)
 
     @classmethod
@@ -80,9 +103,13 @@ class DenseElements(Attribute):
     @property
     def values(self) -> list[Number]:
         """Every element. This writes a splat out, so ask only of a small constant."""
-        if self.type.num_elements > limits.EXPANDED_ELEMENTS:
-            raise ValueError(f"{self.type} is over irlab's limit of {limits.EXPANDED_ELEMENTS:,} elements to write out")
-        return list(self.stored_values()) * (self.type.num_elements if self.is_splat else 1)
+        count = self.type.num_elements
+        if count > limits.EXPANDED_ELEMENTS:
+            limit = f"{limits.EXPANDED_ELEMENTS:,} elements"
+            raise ValueError(f"{self.type} is over irlab's limit of {limit} to write out")
+        if self.is_splat:
+            return [self.value] * count
+        return list(self.stored_values())
 
     @cached_property
     def key(self) -> object:
@@ -93,47 +120,57 @@ class DenseElements(Attribute):
 
     @property
     def literal(self) -> str:
-        """The part between the angle brackets."""
-        elements = map(self.element_type.spell_bits, self.stored_bits())
+        """The text between the angle brackets of `dense<...>`."""
+        elements: Iterator[str] = map(self.element_type.spell_bits, self.stored_bits())
         if self.is_splat or not self.data:
             return commas(elements)
-        if self.type.num_elements > LONGEST_LIST and self.element_type.width > 1:
-            return f'"0x{self.data.hex().upper()}"'
-        if self.type.num_elements > limits.LIST_ITEMS and self.element_type.width == 1:  # eight to a byte
-            packed = int(self.data[::-1].translate(bytes.maketrans(b"\0\1", b"01")), 2)
-            return f'"0x{packed.to_bytes((len(self.data) + 7) // 8, "little").hex().upper()}"'
+        count = self.type.num_elements
+        if count > LONGEST_LIST and self.element_type.width > 1:
+            return _spell_hex(self.data)
+        if count > limits.LIST_ITEMS and self.element_type.width == 1:
+            return _spell_hex(pack_bits(self.data))
         for size in reversed(self.type.shape):
-            elements = _lists_of(size, elements)  # type: ignore[assignment]
+            elements = _lists_of(size, elements)
         return next(elements)
 
     def spell(self) -> str:
         return f"dense<{self.literal}> : {self.type}"
 
 
+def _spell_hex(data: bytes) -> str:
+    return f'"0x{data.hex().upper()}"'
+
+
 def _lists_of(size: int, items: Iterator[str]) -> Iterator[str]:
+    """The items in brackets, `size` at a time."""
     while chunk := list(islice(items, size)):
         yield f"[{commas(chunk)}]"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DenseResource(Attribute):
-    """`dense_resource<weights> : tensor<2xi32>`: only a name. The bytes are at the end of the file, or nowhere."""
+    """A constant that only names its elements: `dense_resource<weights> : tensor<2xi32>`.
+
+    The bytes are at the end of the file, or nowhere.
+    """
 
     type: ShapedType
     name: str
-    blobs: dict[str, str]  # the file's resources as hex strings, filled in once the parser gets to them
+    blobs: dict[str, str]  # the file's resources in hex, filled in when the parser gets to them
 
     def load(self) -> DenseElements | None:
         """The elements, if the file has them."""
-        element_type, blob = self.type.element_type, self.blobs.get(self.name)
-        if blob is None or not isinstance(element_type, ScalarType) or not self.type.has_static_shape:
+        blob = self.blobs.get(self.name)
+        if blob is None:
             return None
-        data = bytes.fromhex(blob[2:])[4:]  # after "0x" and four bytes that give the alignment
-        return (
-            DenseElements(self.type, data)
-            if len(data) == self.type.num_elements * storage_bytes(element_type)
-            else None
-        )
+        element_type = self.type.element_type
+        if not isinstance(element_type, ScalarType) or not self.type.has_static_shape:
+            return None
+        hex_digits = blob[len("0x") :]
+        data = bytes.fromhex(hex_digits)[_ALIGNMENT_BYTES:]
+        if len(data) != self.type.num_elements * storage_bytes(element_type):
+            return None
+        return DenseElements(self.type, data)
 
     def spell(self) -> str:
         return f"dense_resource<{spell_name(self.name)}> : {self.type}"

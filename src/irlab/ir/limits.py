@@ -1,4 +1,7 @@
-"""How much input irlab takes. Each limit is far above real IR, and refuses quickly. See docs/limits.md."""
+"""How much input irlab takes. See docs/limits.md.
+
+Each limit is far above real IR, and input beyond it is refused quickly.
+"""
 
 FILE_BYTES = 256 * 2**20  # and the bytes of one constant
 OPS = 250_000
@@ -10,7 +13,8 @@ STRING_CHARACTERS = 2**24  # other than a constant's bytes in hex
 LIST_ITEMS = 500_000  # that are read one by one
 ALIAS_CHARACTERS = 2**20  # a type, or a list of attributes, with its aliases written out
 AFFINE_TERMS = 200
-SPLICED_OPERANDS = 10_000  # of a concat, after inner ones are spliced in; and results of vector.to_elements
+# The operands of a concat, after inner ones are spliced in; and the results of vector.to_elements.
+SPLICED_OPERANDS = 10_000
 EXPANDED_ELEMENTS = 2**22  # of a constant that a fold goes through one by one
 
 # The profiler's.

@@ -1,12 +1,10 @@
-"""The structure of a program: a module holds ops, an op holds regions, a region blocks, and a block ops again."""
+"""The structure of a program: an op holds regions, a region blocks, and a block ops again."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
 from typing import Any
 
-from irlab.ir.collector import collector_paused
 from irlab.ir.definitions import DEFINITIONS, OpDefinition
 from irlab.ir.source import NOWHERE, Location
 from irlab.ir.types import Attribute, Type
@@ -18,7 +16,8 @@ class Value:
     __slots__ = ("name", "owner", "type", "users")
 
     def __init__(self, type: Type, name: str = "", owner: Op | Block | None = None) -> None:
-        self.type: Any = type  # an op's signature says which kind of type, and the verifier holds it to that
+        # An op's signature says which class of type this is, and the verifier holds it to that.
+        self.type: Any = type
         self.name = name
         self.owner = owner
         self.users: dict[Op, None] = {}  # an ordered set
@@ -30,17 +29,24 @@ class Value:
     def made_by(self, name: str) -> Op | None:
         """The op that defines this value, if it has that name."""
         op = self.op
-        return op if op and op.name == name else None
+        if op and op.name == name:
+            return op
+        return None
 
     @property
     def constant(self) -> Any:
         """The attribute that this value always equals, or None."""
         op = self.owner
-        return op.properties.get(op.definition.constant) if isinstance(op, Op) and op.definition else None
+        if isinstance(op, Op) and op.definition:
+            return op.properties.get(op.definition.constant)
+        return None
 
     @property
     def has_one_use(self) -> bool:
-        return len(self.users) == 1 and next(iter(self.users)).operands.count(self) == 1
+        if len(self.users) != 1:
+            return False
+        (user,) = self.users
+        return user.operands.count(self) == 1
 
     def replace_with(self, other: Value) -> None:
         for user in list(self.users):
@@ -53,7 +59,8 @@ class Value:
 class Op:
     """Any operation. What it means depends on its name alone.
 
-    An op counts as a user of its operands only while it is in a block, so building one changes nothing.
+    An op counts as a user of its operands only while it is in a block, so building one changes
+    nothing.
     """
 
     def __init__(
@@ -68,8 +75,9 @@ class Op:
         self.definition: OpDefinition | None = DEFINITIONS.get(name)
         self.operands = list(operands)
         self.results = [Value(type, owner=self) for type in result_types]
-        self.properties: dict[str, Any] = dict(properties or {})  # the attributes that belong to the op's meaning
-        self.attributes: dict[str, Attribute] = {}  # those that anyone may attach
+        # Properties are the attributes that belong to the op's meaning. Anyone may attach others.
+        self.properties: dict[str, Any] = dict(properties or {})
+        self.attributes: dict[str, Attribute] = {}
         self.regions: list[Region] = []
         self.successors: list[Block] = []
         self.location = location
@@ -94,19 +102,24 @@ class Op:
     def group(self, name: str) -> list[Value]:
         """The operands or results that the op's signature calls `name`."""
         assert self.definition
-        return (self.results if name in self.definition.results else self.operands)[self.definition.span(self, name)]
+        values = self.results if name in self.definition.results else self.operands
+        return values[self.definition.span(self, name)]
 
     def __getitem__(self, name: str) -> Value:
         assert self.definition
         position = self.definition.fixed_operands.get(name)
-        return self.group(name)[0] if position is None else self.operands[position]
+        if position is None:
+            return self.group(name)[0]
+        return self.operands[position]
 
     def has(self, trait: str) -> bool:
         return self.definition is not None and trait in self.definition.traits
 
     @property
     def parent(self) -> Op | None:
-        return self.block.region.op if self.block and self.block.region else None
+        if self.block and self.block.region:
+            return self.block.region.op
+        return None
 
     def ancestors(self) -> Iterator[Op]:
         op = self.parent
@@ -115,7 +128,10 @@ class Op:
             op = op.parent
 
     def children(self) -> Iterator[Op]:
-        return (op for region in self.regions for block in region.blocks for op in block)
+        """The ops directly inside this one."""
+        for region in self.regions:
+            for block in region.blocks:
+                yield from block
 
     def walk(self) -> Iterator[Op]:
         """This op and all inside it, in the order of the text."""
@@ -131,14 +147,16 @@ class Op:
         self.regions.append(region)
 
     def set_operands(self, operands: Iterable[Value]) -> None:
-        old, self.operands = self.operands, list(operands)
+        old_operands = self.operands
+        self.operands = list(operands)
         if self.block:
-            for operand in old:
+            for operand in old_operands:
                 operand.users.pop(self, None)
             for operand in self.operands:
                 operand.users[self] = None
 
     def detach(self) -> None:
+        """Take the op out of its block."""
         block = self.block
         assert block
         for operand in self.operands:
@@ -147,34 +165,41 @@ class Op:
         self.block = self.previous = self.next = None
 
     def erase(self) -> None:
+        """Detach the op and all inside it, so that none of them uses a value any more."""
         for op in list(self.walk()):
             op.detach()
 
     def clone(self) -> Op:
         """A deep copy. Operands that are defined outside the op stay as they are."""
-        copies: dict[Any, Any] = {}
+        values: dict[Value, Value] = {}  # each original, and its copy
+        blocks: dict[Block, Block] = {}
 
         def copy_of(op: Op) -> Op:
-            copy = Op(op.name, op.operands, (result.type for result in op.results), op.properties, op.location)
-            copy.definition, copy.attributes, copy.successors = op.definition, dict(op.attributes), op.successors
+            result_types = [result.type for result in op.results]
+            copy = Op(op.name, op.operands, result_types, op.properties, op.location)
+            copy.definition = op.definition
+            copy.attributes = dict(op.attributes)
+            copy.successors = op.successors
             for old, new in zip(op.results, copy.results, strict=True):
-                new.name, copies[old] = old.name, new
+                new.name = old.name
+                values[old] = new
             for region in op.regions:
                 copy.add_region(Region(map(copy_of_block, region.blocks)))
             return copy
 
         def copy_of_block(block: Block) -> Block:
-            copy = copies[block] = Block(block.name)
+            copy = Block(block.name)
+            blocks[block] = copy
             for argument in block.arguments:
-                copies[argument] = copy.add_argument(argument.type, argument.name)
+                values[argument] = copy.add_argument(argument.type, argument.name)
             for op in block:
                 copy.append(copy_of(op))
             return copy
 
         root = copy_of(self)
         for op in root.walk():  # only now, since a use may come before its definition
-            op.set_operands([copies.get(operand, operand) for operand in op.operands])
-            op.successors = [copies.get(block, block) for block in op.successors]
+            op.set_operands([values.get(operand, operand) for operand in op.operands])
+            op.successors = [blocks.get(block, block) for block in op.successors]
         return root
 
     def __repr__(self) -> str:
@@ -182,7 +207,7 @@ class Op:
 
 
 class Block:
-    """Ops in order, as a linked list, so that inserting and erasing take no longer in a long block."""
+    """Ops in order. It is a linked list, so inserting and erasing are as quick in a long block."""
 
     def __init__(self, name: str = "") -> None:
         self.name = name
@@ -196,7 +221,9 @@ class Block:
         return self.arguments[-1]
 
     def insert(self, op: Op, before: Op | None) -> Op:
-        self.link(before.previous if before else self.last, op)
+        """Put `op` before another op, or at the end if that is None."""
+        previous = before.previous if before else self.last
+        self.link(previous, op)
         self.link(op, before)
         op.block = self
         for operand in op.operands:
@@ -207,6 +234,7 @@ class Block:
         return self.insert(op, None)
 
     def link(self, earlier: Op | None, later: Op | None) -> None:
+        """Make two ops neighbours. None stands for the start or the end of the block."""
         if earlier:
             earlier.next = later
         else:
@@ -224,6 +252,8 @@ class Block:
 
 
 class Region:
+    """The blocks of a function's or a loop's body. The first is the entry block."""
+
     def __init__(self, blocks: Iterable[Block] = ()) -> None:
         self.op: Op | None = None
         self.blocks: list[Block] = []
@@ -240,42 +270,20 @@ class Region:
         return self.blocks[0]
 
 
-@dataclass(repr=False, eq=False)
-class Module:
-    """A whole file. `str(module)` is its text."""
-
-    op: Op
-    resources: dict[str, Any] = field(default_factory=dict)  # the `{-# ... #-}` section
-
-    def walk(self) -> Iterator[Op]:
-        return self.op.walk()
-
-    @collector_paused()
-    def clone(self) -> Module:
-        return replace(self, op=self.op.clone())
-
-    def text(self, *, generic: bool = False, wrapped: bool = True) -> str:
-        """`generic` prints every op in the one syntax that all share; `wrapped=False` drops a plain `module { }`."""
-        from irlab.ir.syntax.printer import print_module  # the printer is built on the classes above
-
-        return print_module(self, generic, wrapped)
-
-    def __str__(self) -> str:
-        return self.text()
-
-    __repr__ = __str__
-
-
 def new_inputs(value: Value) -> list[Op]:
-    """The ops that `value` depends on and that are not in a block yet, each after its own inputs."""
+    """The ops that `value` depends on and that are in no block yet, each after its own inputs."""
     op = value.op
     if not op or op.block:
         return []
-    return list(dict.fromkeys([*(new for operand in op.operands for new in new_inputs(operand)), op]))
+    ops = []
+    for operand in op.operands:
+        ops += new_inputs(operand)
+    ops.append(op)
+    return list(dict.fromkeys(ops))  # each once, in order
 
 
 def insert_with_inputs(value: Value, before: Op) -> list[Op]:
-    """Insert those ops, and return them. They take the location of `before`."""
+    """Insert the `new_inputs` of `value`, and return them. They take the location of `before`."""
     assert before.block
     ops = new_inputs(value)
     for op in ops:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 EXCERPT_WIDTH = 160
 MESSAGE_WIDTH = 1000
+_CONTROL_CHARACTER = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"  # which a terminal would obey
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +18,8 @@ class Source:
     @classmethod
     def of(cls, text: str, name: str = "<input>") -> "Source":
         """The same source whichever line endings or byte-order mark an editor saved it with."""
-        return cls(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), name)
+        text = text.removeprefix("\ufeff")
+        return cls(text.replace("\r\n", "\n").replace("\r", "\n"), name)
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -46,9 +48,11 @@ class Location:
     def excerpt(self) -> str:
         """The source line, or the near part of a very long one, with a caret underneath."""
         before = min(self.column - 1, EXCERPT_WIDTH)
-        line = self.source.text[self.offset - before : self.offset + EXCERPT_WIDTH].partition("\n")[0]
-        line = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", line)  # which a terminal would obey
-        return "{}\n{}^".format(line, re.sub(r"[^\t]", " ", line[:before]))
+        nearby = self.source.text[self.offset - before : self.offset + EXCERPT_WIDTH]
+        line, _, _ = nearby.partition("\n")
+        line = re.sub(_CONTROL_CHARACTER, "\ufffd", line)
+        margin = re.sub(r"[^\t]", " ", line[:before])  # tabs stay, so that the caret lines up
+        return f"{line}\n{margin}^"
 
 
 NOWHERE = Location(Source("", "<generated>"), 0)
@@ -62,7 +66,9 @@ class Diagnostic:
 
     def __str__(self) -> str:
         headline = f"{self.location}: {self.severity}: {shorten(self.message, MESSAGE_WIDTH)}"
-        return f"{headline}\n{self.location.excerpt()}" if self.location.source.text else headline
+        if not self.location.source.text:
+            return headline
+        return f"{headline}\n{self.location.excerpt()}"
 
 
 class IRError(ValueError):
@@ -81,5 +87,10 @@ class IRError(ValueError):
 
 
 def shorten(text: object, width: int = 60) -> str:
+    """The text, without its middle if it is longer than `width`."""
     text = str(text)
-    return text if len(text) <= width else f"{text[: width * 2 // 3]} ... {text[-(width // 3) :]}"
+    if len(text) <= width:
+        return text
+    start = text[: width * 2 // 3]
+    end = text[-(width // 3) :]
+    return f"{start} ... {end}"

@@ -1,39 +1,58 @@
-"""The rules that hold for every program: blocks end in terminators, and a value is defined before it is used."""
+"""The rules that hold for every program.
+
+Blocks end in terminators, symbols have different names, and a value is defined before it is used.
+"""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
 from weakref import WeakKeyDictionary, ref
 
 from irlab.ir.attributes import StringAttr
+from irlab.ir.dominators import dominator_tree
 from irlab.ir.ops import Block, Op, Region, Value
 from irlab.ir.source import Diagnostic
 
+# The symbols in each symbol table, by name. Without it, many calls would take quadratic time.
+_SYMBOLS: WeakKeyDictionary[Op, dict[str | None, ref[Op]]] = WeakKeyDictionary()
+
+
+def _error(culprit: Op, message: str) -> Diagnostic:
+    return Diagnostic("error", culprit.location, message)
+
 
 def structure_errors(op: Op) -> Iterator[Diagnostic]:
-    """What is wrong with the blocks directly inside `op`."""
-
-    def error(culprit: Op, message: str) -> Diagnostic:
-        return Diagnostic("error", culprit.location, message)
-
+    """What is wrong with the blocks and the symbols directly inside `op`."""
     needs_terminator = op.definition is not None and not op.has("graph")
     for region in op.regions:
         for block in region.blocks:
             for child in block:
                 if child.next and (child.has("terminator") or child.successors):
-                    yield error(child, f"'{child.name}' op must be the last operation in the parent block")
+                    message = "op must be the last operation in the parent block"
+                    yield _error(child, f"'{child.name}' {message}")
                 if region.entry in child.successors:
-                    yield error(op, "entry block of region may not have predecessors")
-            if needs_terminator and not block.last:
-                yield error(op, "empty block: expect at least a terminator")
-            elif needs_terminator and block.last and block.last.definition and not block.last.has("terminator"):
-                yield error(block.last, "block with no terminator: it must end in an op such as `return`")
+                    yield _error(op, "entry block of region may not have predecessors")
+            if needs_terminator:
+                yield from _terminator_errors(op, block)
     if op.has("symbols"):
-        seen = set()
-        for child in op.children():
-            if (name := symbol_name(child)) is not None:
-                if name in seen:
-                    yield error(child, f"redefinition of symbol named '{name}'")
-                seen.add(name)
+        yield from _symbol_errors(op)
+
+
+def _terminator_errors(op: Op, block: Block) -> Iterator[Diagnostic]:
+    last = block.last
+    if not last:
+        yield _error(op, "empty block: expect at least a terminator")
+    elif last.definition and not last.has("terminator"):  # an unknown op might be one
+        yield _error(last, "block with no terminator: it must end in an op such as `return`")
+
+
+def _symbol_errors(table: Op) -> Iterator[Diagnostic]:
+    seen = set()
+    for child in table.children():
+        name = symbol_name(child)
+        if name is None:
+            continue
+        if name in seen:
+            yield _error(child, f"redefinition of symbol named '{name}'")
+        seen.add(name)
 
 
 def symbol_name(op: Op) -> str | None:
@@ -43,97 +62,90 @@ def symbol_name(op: Op) -> str | None:
 
 def find_symbol(user: Op, path: Sequence[str]) -> Op | None:
     """What `@module::@name` refers to, from the nearest symbol table around `user`."""
-    found = next((ancestor for ancestor in user.ancestors() if ancestor.has("symbols")), None)
+    tables = (ancestor for ancestor in user.ancestors() if ancestor.has("symbols"))
+    found = next(tables, None)
     for name in path:
-        found = _symbol_in(found, name) if found else None
+        if not found:
+            return None
+        found = _symbol_in(found, name)
     return found
 
 
-_SYMBOLS: WeakKeyDictionary[Op, dict[str | None, ref[Op]]] = WeakKeyDictionary()  # or many calls take quadratic time
-
-
 def _symbol_in(table: Op, name: str) -> Op | None:
-    known = _SYMBOLS.get(table, {}).get(name)
-    if not (known and (symbol := known()) and symbol.parent is table):
-        _SYMBOLS[table] = {symbol_name(op): ref(op) for op in table.children()}
-        known = _SYMBOLS[table].get(name)
-    return known() if known else None
+    symbol = _cached_symbol(table, name)
+    if symbol and symbol.parent is table:
+        return symbol
+    # The table is new to the cache, or has changed since.
+    _SYMBOLS[table] = {symbol_name(op): ref(op) for op in table.children()}
+    return _cached_symbol(table, name)
+
+
+def _cached_symbol(table: Op, name: str) -> Op | None:
+    reference = _SYMBOLS.get(table, {}).get(name)
+    return reference() if reference else None
 
 
 def dominance_errors(root: Op) -> list[Diagnostic]:
-    """Uses that some path through the program reaches before the definition, in the order of the text."""
-    visible: set[Value] = set()
-    errors: list[Diagnostic] = []
+    """The uses that some path reaches before their definition, in the order of the text."""
+    checker = _DominanceChecker()
+    checker.check_regions(root)
+    return sorted(checker.errors, key=lambda error: error.location.offset)
 
-    def check(block: Block) -> None:
+
+class _DominanceChecker:
+    """Walks over a program, and keeps the set of values that may be used where it stands."""
+
+    def __init__(self) -> None:
+        self.visible: set[Value] = set()
+        self.errors: list[Diagnostic] = []
+
+    def check_regions(self, op: Op) -> None:
+        for region in op.regions:
+            might_be_graph = not op.definition and len(region.blocks) == 1
+            if op.has("graph") or might_be_graph:
+                self._check_in_any_order(region, region.blocks)
+            elif region.blocks:
+                tree = dominator_tree(region)
+                self._check_down_the_tree(region.entry, tree)
+                # An unreachable block may use anything, since it never runs.
+                unreachable = [block for block in region.blocks if block not in tree]
+                if unreachable:
+                    self._check_in_any_order(region, unreachable)
+
+    def _check_down_the_tree(self, entry: Block, tree: dict[Block, list[Block]]) -> None:
+        """A block's values stay visible until all the blocks that it dominates are checked."""
+        pending = [(entry, False)]
+        while pending:
+            block, is_done = pending.pop()
+            if is_done:
+                self.visible.difference_update(_defined_in(block))
+            else:
+                self._check_block(block)
+                pending.append((block, True))
+                pending += [(child, False) for child in tree[block]]
+
+    def _check_in_any_order(self, region: Region, blocks: list[Block]) -> None:
+        """Check `blocks` with every value of the region visible."""
+        everything = [value for block in region.blocks for value in _defined_in(block)]
+        self.visible.update(everything)
+        for block in blocks:
+            self._check_block(block)
+        self.visible.difference_update(everything)
+
+    def _check_block(self, block: Block) -> None:
+        visible = self.visible
         visible.update(block.arguments)
         for op in block:
             if not visible.issuperset(op.operands):
-                position = next(at for at, operand in enumerate(op.operands) if operand not in visible)
-                errors.append(Diagnostic("error", op.location, f"operand #{position} does not dominate this use"))
+                position = [operand in visible for operand in op.operands].index(False)
+                self.errors.append(_error(op, f"operand #{position} does not dominate this use"))
             if op.regions:
-                visit(op)
+                self.check_regions(op)
             visible.update(op.results)
-
-    def visit(op: Op) -> None:
-        for region in op.regions:
-            unordered = op.has("graph") or (not op.definition and len(region.blocks) == 1)
-            dominated = {} if unordered else _dominator_tree(region)
-            # Down the tree, a block's values stay visible until all the blocks that it dominates are done.
-            pending = [(block, False) for block in list(dominated)[:1]]
-            while pending:
-                block, is_done = pending.pop()
-                if is_done:
-                    visible.difference_update(_defined_in(block))
-                else:
-                    check(block)
-                    pending += [(block, True), *((child, False) for child in dominated[block])]
-            # An unreachable block may use anything, since it never runs.
-            if others := [block for block in region.blocks if block not in dominated]:
-                everything = [value for block in region.blocks for value in _defined_in(block)]
-                visible.update(everything)
-                for block in others:
-                    check(block)
-                visible.difference_update(everything)
-
-    visit(root)
-    return sorted(errors, key=lambda error: error.location.offset)
 
 
 def _defined_in(block: Block) -> list[Value]:
-    return [*block.arguments, *(result for op in block for result in op.results)]
-
-
-def _dominator_tree(region: Region) -> dict[Block, list[Block]]:
-    """For each reachable block, from the entry on, the blocks whose nearest dominator it is."""
-    if len(region.blocks) < 2:
-        return {block: [] for block in region.blocks}
-    finished: list[Block] = []
-    sources: dict[Block, list[Block]] = {region.entry: []}
-    path = [(region.entry, iter(region.entry.last.successors if region.entry.last else ()))]
-    while path:
-        block, successor = path[-1][0], next(path[-1][1], None)
-        if not successor:
-            finished.append(path.pop()[0])
-            continue
-        if successor not in sources:
-            path.append((successor, iter(successor.last.successors if successor.last else ())))
-        sources.setdefault(successor, []).append(block)
-
-    rank = {block: place for place, block in enumerate(finished)}  # a dominator finishes after all that it dominates
-    nearest = {region.entry: region.entry}
-
-    def common(a: Block, b: Block) -> Block:
-        while a is not b:
-            a, b = (nearest[a], b) if rank[a] < rank[b] else (a, nearest[b])
-        return a
-
-    before = None
-    while before != nearest:
-        before = dict(nearest)
-        for block in reversed(finished[:-1]):
-            nearest[block] = reduce(common, (source for source in sources[block] if source in nearest))
-    tree: dict[Block, list[Block]] = {block: [] for block in nearest}
-    for block in finished[:-1]:
-        tree[nearest[block]].append(block)
-    return tree
+    values = list(block.arguments)
+    for op in block:
+        values += op.results
+    return values

@@ -27,16 +27,18 @@ class Spelled:
 
     @cached_property
     def key(self) -> object:
+        """What `==` compares: the text, with each part's own key in place of that part."""
         key = self.text
-        for part in filter(None, self.parts()):
-            if isinstance(part.key, str) and part.key != part.text:
+        for part in self.parts():
+            if part and isinstance(part.key, str) and part.key != part.text:
                 key = key.replace(part.text, part.key)
         return key
 
     @cached_property
     def unknown_parts(self) -> frozenset[str]:
-        """The names of the dialect types and attributes in here, whose insides irlab does not read."""
-        return frozenset().union(*(part.unknown_parts for part in self.parts() if part))
+        """The names of the dialect types and attributes in here. irlab does not read into them."""
+        names: frozenset[str] = frozenset()
+        return names.union(*[part.unknown_parts for part in self.parts() if part])
 
     def __str__(self) -> str:
         return self.text
@@ -64,7 +66,7 @@ class InvalidType(ValueError):
 
 
 class ScalarType(Type):
-    """A type of number. A constant is kept as its bits; these methods go between bits, values and text."""
+    """A type of number. A constant is kept as its bits, which these methods read and write."""
 
     width: int
 
@@ -96,21 +98,27 @@ class WholeNumberType(ScalarType):
     @property
     def bounds(self) -> tuple[int, int]:
         """The smallest and the largest value."""
-        lowest = 0 if self.is_unsigned or self.is_bool else -(2**self.width // 2)
-        return lowest, lowest + 2**self.width - 1
+        count = 2**self.width
+        lowest = 0 if self.is_unsigned or self.is_bool else -(count // 2)
+        return lowest, lowest + count - 1
 
     def decode(self, bits: int) -> int:
-        return bits if self.is_unsigned or self.is_bool else as_signed(bits, self.width)
+        if self.is_unsigned or self.is_bool:
+            return bits
+        return as_signed(bits, self.width)
 
     def encode(self, value: Number) -> int:
-        """Wraps around, as the hardware does."""
-        return int(value) & (1 << self.width) - 1
+        """The bits of `value`. One that does not fit wraps around, as in the hardware."""
+        mask = (1 << self.width) - 1
+        return int(value) & mask
 
     def spell_bits(self, bits: int) -> str:
         if self.is_bool:
             return "true" if bits else "false"
         value = self.decode(bits)
-        return str(value) if value.bit_length() <= 4096 else hex(value)
+        if value.bit_length() > 4096:  # Python refuses to write a very long number in decimal
+            return hex(value)
+        return str(value)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -129,7 +137,7 @@ class IntegerType(WholeNumberType):
 
 
 class IndexType(WholeNumberType):
-    """Its width belongs to the target. Constants are stored in 64 bits."""
+    """`index`, whose width belongs to the target. Its constants are stored in 64 bits."""
 
     width = 64
     signedness = ""
@@ -197,9 +205,12 @@ class FunctionType(Type):
         return self.inputs + self.results
 
 
+_STRING_FLOAT_OR_SPACE = r'(?P<string>"[^"]*")|\b(?P<float>\d+\.\d*(?:[eE][-+]?\d+)?)|\B\s+|\s+\B'
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Opaque(Spelled):
-    """A dialect's own type or attribute, kept as it was written: `!tosa.shape<2>` has the body `2`."""
+    """A dialect's own type or attribute, kept as written: `!tosa.shape<2>` has the body `2`."""
 
     name: str
     body: str | None = None
@@ -209,12 +220,14 @@ class Opaque(Spelled):
 
     @cached_property
     def key(self) -> str:
-        """Spacing outside strings, and the way in which a float is written, make no difference."""
+        """The text, with no needless space outside strings, and each float written one way."""
 
-        def normal(token: re.Match[str]) -> str:
-            return token["string"] or (repr(float(token["float"])) if token["float"] else "")
+        def normalized(token: re.Match[str]) -> str:
+            if token["float"]:
+                return repr(float(token["float"]))
+            return token["string"] or ""
 
-        return re.sub(r'(?P<string>"[^"]*")|\b(?P<float>\d+\.\d*(?:[eE][-+]?\d+)?)|\B\s+|\s+\B', normal, self.text)
+        return re.sub(_STRING_FLOAT_OR_SPACE, normalized, self.text)
 
     @cached_property
     def unknown_parts(self) -> frozenset[str]:
@@ -226,14 +239,19 @@ class OpaqueType(Opaque, Type):
 
 
 INDEX = IndexType()
-I1, I8, I32, I64 = (IntegerType(width) for width in (1, 8, 32, 64))
-F32, F64 = FloatType("f32"), FloatType("f64")
+I1 = IntegerType(1)
+I8 = IntegerType(8)
+I32 = IntegerType(32)
+I64 = IntegerType(64)
+F32 = FloatType("f32")
+F64 = FloatType("f64")
 
 
 def as_signed(bits: int, width: int) -> int:
     """The low `width` bits, read in two's complement."""
-    half = 1 << width >> 1
-    return (bits + half & (1 << width) - 1) - half
+    count = 1 << width
+    half = count >> 1
+    return ((bits + half) & (count - 1)) - half
 
 
 def commas(items: Iterable[object]) -> str:
@@ -241,4 +259,7 @@ def commas(items: Iterable[object]) -> str:
 
 
 def spell_results(types: Sequence[Type]) -> str:
-    return str(types[0]) if len(types) == 1 and not isinstance(types[0], FunctionType) else f"({commas(types)})"
+    """What follows a `->`. A single type needs no parentheses, unless it has an arrow itself."""
+    if len(types) == 1 and not isinstance(types[0], FunctionType):
+        return str(types[0])
+    return f"({commas(types)})"

@@ -2,140 +2,130 @@
 
     "%memref[%indices] attrs : type(memref)"
 
-`%name` is a group of operands and `$name` an attribute, both from the op's signature. `<? ... ?>` is optional:
-it is read if its first element is there, and printed if anything in it is. `name(arguments)` calls a directive,
-which is a pair of functions; directives.py has the common ones. Anything else stands for itself,
-except `~`, which parts two elements that have no space between them.
+- `%name` is a group of operands and `$name` an attribute, both from the op's signature.
+- `attrs` is the dictionary of all attributes that have no place of their own.
+- `name(arguments)` calls a directive, which is a pair of functions. directives.py has the common
+  ones, and a dialect may bring its own.
+- `<? ... ?>` is optional. It is read if its first element is there, and printed if anything in it
+  is.
+- `~` parts two elements that have no space between them.
+- Anything else stands for itself.
 """
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
 
-from irlab.ir.attributes import DenseArrayAttr
-from irlab.ir.constraints import ATTRIBUTES, TYPES, AttributeKind, derivation
-from irlab.ir.definitions import SEGMENTS, Entry, OpDefinition
-from irlab.ir.ops import Block, Op, Region
-from irlab.ir.types import I32, Attribute, Type
+from irlab.ir.attributes import UNIT, spell_dict
+from irlab.ir.definitions import SEGMENTS, OpDefinition
+from irlab.ir.ops import Op
+from irlab.ir.syntax.directives import COMMON_DIRECTIVES, Directive, kind_of
+from irlab.ir.syntax.draft import ALL_OPERANDS, ALL_RESULTS, Draft
+from irlab.ir.syntax.region_parser import RegionParser, Use
+from irlab.ir.syntax.region_printer import RegionPrinter
+from irlab.ir.types import Attribute
 
-if TYPE_CHECKING:
-    from irlab.ir.syntax.parser import Parser
-    from irlab.ir.syntax.printer import Printer
+# All that a dialect needs to write a directive of its own.
+__all__ = [
+    "ALL_OPERANDS",
+    "ALL_RESULTS",
+    "DIRECTIVES",
+    "Directive",
+    "Draft",
+    "Use",
+    "read_format",
+    "write_format",
+]
 
-ALL_OPERANDS, ALL_RESULTS = "operands", "results"
-
-
-class Use(NamedTuple):
-    """A `%name` in the text, whose type may not have been read yet."""
-
-    name: str
-    position: int
-
-
-@dataclass
-class Draft:
-    """What has been read of an op so far. Operands and types are filed under the names of the signature."""
-
-    definition: OpDefinition
-    start: int
-    uses: dict[str, list[Use]] = field(default_factory=dict)
-    types: dict[str, list[Type]] = field(default_factory=dict)
-    attributes: dict[str, Attribute] = field(default_factory=dict)
-    regions: list[Region] = field(default_factory=list)
-    successors: list[Block] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Directive:
-    read: Callable[..., None]  # (parser, draft, *arguments)
-    write: Callable[..., str]  # (printer, op, *arguments)
-    starts: Callable[..., bool] | None = None  # (parser, definition, *arguments): is it here? To open a `<? ?>`
-    shows: tuple[str, ...] = ()  # the attributes that it prints, beside those that its arguments name
-
-
-DIRECTIVES: dict[str, Directive] = {}
+_TOKEN = re.compile(
+    r"""(?P<space>[ ]?) ~? (?:
+        (?P<sigil>[%$]) (?P<name>\w+)
+        | (?P<directive>\w+) \( (?P<arguments>[\w, ]*) \)
+        | (?P<text> <\? | \?> | -> | \w+ | \S )
+    )""",
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
 class Element:
+    """One piece of a format string: a literal, a directive, or an optional group of elements."""
+
     space: str  # printed before it
     text: str = ""  # for a literal
     directive: Directive | None = None
     arguments: tuple[str, ...] = ()
-    optional: tuple[Element, ...] = ()
-
-
-_TOKEN = re.compile(r"( ?)~?(?:([%$])(\w+)|(\w+)\(([\w, ]*)\)|(<\?|\?>|->|\w+|\S))")
+    optional: tuple["Element", ...] = ()
 
 
 @cache
 def compile_format(syntax: str) -> tuple[Element, ...]:
-    def elements(tokens: Iterator[re.Match[str]]) -> Iterator[Element]:
-        for token in tokens:
-            space, sigil, variable, call, arguments, text = token.groups()
-            if text == "?>":
-                return
-            if text == "<?":
-                yield Element(space, optional=tuple(elements(tokens)))
-            elif sigil:
-                yield Element(space, directive=DIRECTIVES[sigil], arguments=(variable,))
-            elif call:
-                yield Element(space, directive=DIRECTIVES[call], arguments=tuple(arguments.replace(",", " ").split()))
-            else:
-                yield Element(space, directive=DIRECTIVES["attrs"]) if text == "attrs" else Element(space, text)
-
-    return tuple(elements(_TOKEN.finditer(syntax if syntax.startswith(("(", "<?(")) else f" {syntax}")))
+    if not syntax.startswith(("(", "<?(")):  # only a parenthesis touches the op's name
+        syntax = " " + syntax
+    return tuple(_elements(_TOKEN.finditer(syntax)))
 
 
-@cache
-def shown_attributes(syntax: str) -> frozenset[str]:
-    """The attributes that have a place of their own in the syntax, and so stay out of `attrs`."""
+def _elements(tokens: Iterator[re.Match[str]]) -> Iterator[Element]:
+    """The elements up to the end of the format string, or of the optional group."""
+    for token in tokens:
+        space = token["space"]
+        if token["sigil"]:
+            yield Element(space, directive=DIRECTIVES[token["sigil"]], arguments=(token["name"],))
+        elif token["directive"]:
+            arguments = tuple(token["arguments"].replace(",", " ").split())
+            yield Element(space, directive=DIRECTIVES[token["directive"]], arguments=arguments)
+        elif token["text"] == "attrs":
+            yield Element(space, directive=DIRECTIVES["attrs"])
+        elif token["text"] == "<?":
+            yield Element(space, optional=tuple(_elements(tokens)))
+        elif token["text"] == "?>":
+            return
+        else:
+            yield Element(space, token["text"])
 
-    def names(elements: tuple[Element, ...]) -> Iterator[str]:
-        for element in elements:
-            yield from (
-                *element.arguments,
-                *names(element.optional),
-                *(element.directive.shows if element.directive else ()),
-            )
 
-    return frozenset([SEGMENTS, *names(compile_format(syntax))])
+def parse_custom(parser: RegionParser, definition: OpDefinition, start: int) -> Op:
+    """The rest of an op in its own syntax, whose name was read at `start`."""
+    draft = Draft(definition, start)
+    _read(parser, draft, compile_format(definition.syntax))
+    return draft.finish(parser)
 
 
-def read_format(parser: Parser, draft: Draft, syntax: str) -> None:
+def read_format(parser: RegionParser, draft: Draft, syntax: str) -> None:
     _read(parser, draft, compile_format(syntax))
 
 
-def _read(parser: Parser, draft: Draft, elements: tuple[Element, ...]) -> None:
+def _read(parser: RegionParser, draft: Draft, elements: tuple[Element, ...]) -> None:
     for element in elements:
         if element.directive:
             element.directive.read(parser, draft, *element.arguments)
         elif element.text:
             parser.expect(element.text)
         else:
-            first, *rest = element.optional
-            if first.text:
-                if parser.accept(first.text):
-                    _read(parser, draft, tuple(rest))
-            elif (
-                first.directive
-                and first.directive.starts
-                and first.directive.starts(parser, draft.definition, *first.arguments)
-            ):
-                _read(parser, draft, element.optional)
+            _read_optional(parser, draft, element.optional)
 
 
-def write_format(printer: Printer, op: Op, syntax: str) -> str:
-    return _write(printer, op, compile_format(syntax))[0]
+def _read_optional(parser: RegionParser, draft: Draft, group: tuple[Element, ...]) -> None:
+    """Read an optional group if its first element comes next."""
+    first = group[0]
+    if first.text:
+        if parser.accept(first.text):
+            _read(parser, draft, group[1:])
+        return
+    starts = first.directive.starts if first.directive else None
+    if starts and starts(parser, draft.definition, *first.arguments):
+        _read(parser, draft, group)
 
 
-def _write(printer: Printer, op: Op, elements: tuple[Element, ...]) -> tuple[str, bool]:
-    """The text, and whether it holds more than literals."""
-    text, has_content = "", False
+def write_format(printer: RegionPrinter, op: Op, syntax: str) -> str:
+    return _write(printer, op, compile_format(syntax), is_optional=False)
+
+
+def _write(printer: RegionPrinter, op: Op, elements: tuple[Element, ...], is_optional: bool) -> str:
+    """The text of these elements. An optional group that would have only literals has none."""
+    text = ""
+    has_content = False
     for element in elements:
         if element.text:
             text += element.space + element.text
@@ -143,45 +133,92 @@ def _write(printer: Printer, op: Op, elements: tuple[Element, ...]) -> tuple[str
         if element.directive:
             piece = element.directive.write(printer, op, *element.arguments)
         else:
-            piece, wanted = _write(printer, op, element.optional)
-            piece *= wanted
+            piece = _write(printer, op, element.optional, is_optional=True)
         if piece:
-            text, has_content = text + element.space + piece, True
-    return text, has_content
+            text += element.space + piece
+            has_content = True
+    if is_optional and not has_content:
+        return ""
+    return text
 
 
-def parse_custom(parser: Parser, definition: OpDefinition, start: int) -> Op:
-    draft = Draft(definition, start)
-    read_format(parser, draft, definition.syntax)
-
-    def types_of(entry: Entry, count: int) -> list[Type]:
-        """As written, or as the signature implies."""
-        if entry.name in draft.types:
-            return draft.types[entry.name]
-        if derived := derivation(entry.constraint):
-            return [derived[0](draft.types[derived[1]][0])] * count
-        only = TYPES[entry.constraint].only
-        return [only] * count if only else []
-
-    if ALL_OPERANDS in draft.uses:
-        operands = parser.resolve_all(draft.uses[ALL_OPERANDS], draft.types.get(ALL_OPERANDS, []), start)
-    else:
-        groups = [(entry, draft.uses.get(entry.name, [])) for entry in definition.operands.values()]
-        types = draft.types.get(ALL_OPERANDS) or [type for entry, uses in groups for type in types_of(entry, len(uses))]
-        operands = parser.resolve_all([use for _, uses in groups for use in uses], types, start)
-        if definition.has_segments:
-            draft.attributes[SEGMENTS] = DenseArrayAttr.of([len(uses) for _, uses in groups], I32)
-    results = draft.types.get(ALL_RESULTS)
-    if results is None:
-        results = [type for entry in definition.results.values() for type in types_of(entry, not entry.count)]
-
-    op = Op(definition.name, operands, results)
-    op.attributes, op.successors = draft.attributes, draft.successors
-    for region in draft.regions:
-        op.add_region(region)
-    return op
+# The `attrs` directive is in this file because it must know what the rest of the format shows.
 
 
-def kind_of(definition: OpDefinition, name: str) -> AttributeKind:
-    """An attribute that is not in the signature may be anything."""
-    return ATTRIBUTES[definition.properties[name].constraint if name in definition.properties else "any"]
+@cache
+def shown_attributes(syntax: str) -> frozenset[str]:
+    """The attributes that have a place of their own in the syntax, and so stay out of `attrs`."""
+    return frozenset([SEGMENTS, *_names_in(compile_format(syntax))])
+
+
+def _names_in(elements: tuple[Element, ...]) -> Iterator[str]:
+    for element in elements:
+        yield from element.arguments
+        yield from _names_in(element.optional)
+        if element.directive:
+            yield from element.directive.shows
+
+
+def read_attrs(parser: RegionParser, draft: Draft) -> None:
+    def value_of(name: str) -> Attribute:
+        kind = kind_of(draft.definition, name)
+        if parser.peek_word() in kind.keywords:
+            return kind.read(parser)
+        return parser.attribute()
+
+    _read_loose_properties(parser, draft)
+    if parser.at("{") and not parser.at("{-#"):
+        draft.attributes |= parser.dictionary(value_of)
+
+
+def _read_loose_properties(parser: RegionParser, draft: Draft) -> None:
+    """Properties outside the braces, as LLVM 24 writes them.
+
+    They have four spellings: `axis(0)`, `nan_mode<IGNORE>`, `numTiles = 4` and `bypassL1`.
+    """
+    definition = draft.definition
+    while True:
+        name = parser.peek_word()
+        if name not in definition.properties or name in shown_attributes(definition.syntax):
+            return
+        parser.word()
+        opener = parser.accept_any(("(", "<", "="))
+        draft.attributes[name] = kind_of(definition, name).read(parser) if opener else UNIT
+        if opener == "(":
+            parser.expect(")")
+        elif opener == "<":
+            parser.expect(">")
+
+
+def write_attrs(printer: RegionPrinter, op: Op) -> str:
+    """`{a = 1, b}`: every attribute that has no place of its own."""
+    definition = op.definition
+    assert definition
+    if not op.attributes and not op.properties:
+        return ""
+    shown = shown_attributes(definition.syntax)
+    entries: dict[str, object] = {}
+    for name, attribute in (op.attributes | op.properties).items():
+        if name not in shown:
+            kind = kind_of(definition, name)
+            entries[name] = kind.write(attribute) if kind.keywords else attribute
+    return spell_dict(entries) if entries else ""
+
+
+def read_keyword_attrs(parser: RegionParser, draft: Draft) -> None:
+    """`attributes {a = 1}`, where a bare brace would open a region."""
+    if parser.accept("attributes"):
+        draft.attributes |= parser.dictionary()
+
+
+def write_keyword_attrs(printer: RegionPrinter, op: Op) -> str:
+    attrs = write_attrs(printer, op)
+    return f"attributes {attrs}" if attrs else ""
+
+
+# Every directive that a format string can call. Loading a dialect adds that dialect's own.
+DIRECTIVES: dict[str, Directive] = {
+    **COMMON_DIRECTIVES,
+    "attrs": Directive(read_attrs, write_attrs),
+    "attributes": Directive(read_keyword_attrs, write_keyword_attrs),
+}

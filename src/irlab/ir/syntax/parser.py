@@ -1,87 +1,87 @@
-"""Reading ops, blocks and regions, and giving each `%name` its value."""
+"""Reading ops and whole files: the last layer of the parser."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from irlab.ir import limits
+import irlab.ir.limits as limits
 from irlab.ir.collector import collector_paused
 from irlab.ir.definitions import DEFINITIONS, SEGMENTS, did_you_mean
-from irlab.ir.ops import Block, Module, Op, Region, Value
+from irlab.ir.module import Module
+from irlab.ir.ops import Block, Op, Region
 from irlab.ir.source import Source
-from irlab.ir.syntax.attribute_parser import AttributeParser
-from irlab.ir.syntax.formats import Use, parse_custom
-from irlab.ir.types import Type
+from irlab.ir.syntax.formats import parse_custom
+from irlab.ir.syntax.region_parser import NAME, Argument, RegionParser, Use
 
-_NAME = r"(?:[0-9]+|[A-Za-z_$.-][\w$.-]*)"
-_VALUE = re.compile(rf"%({_NAME}(?:#[0-9]{{1,9}})?)", re.ASCII)
-_RESULTS = re.compile(rf"%({_NAME})(?:\s*:\s*([0-9]{{1,6}}))?", re.ASCII)
-_BLOCK = re.compile(rf"\^({_NAME})", re.ASCII)
+__all__ = ["Argument", "Parser", "parse_type"]
+
+_RESULTS = re.compile(rf"%(?P<name>{NAME})(?:\s*:\s*(?P<count>[0-9]{{1,6}}))?", re.ASCII)
 _ALIAS = re.compile(r"([#!][\w$-]+)\s*=", re.ASCII)
 _OP_LINE = re.compile(r'\n *+(?:%[\w.$-]+ = |"[\w.]+"\()')
 _TOO_MANY_OPS = f"the file is over irlab's limit of {limits.OPS:,} ops"
 
-Argument = tuple[Use, Type]
 
+class Parser(RegionParser):
+    """Reads MLIR text. `Parser(source).module()` reads a whole file."""
 
-@dataclass
-class _Scope:
-    """The names of one region."""
-
-    values: dict[str, Value] = field(default_factory=dict)
-    blocks: dict[str, Block] = field(default_factory=dict)
-    unlabelled: dict[str, int] = field(default_factory=dict)  # blocks that were named before their label, and where
-
-
-class Parser(AttributeParser):
     def __init__(self, source: Source, start: int = 0, end: int | None = None) -> None:
         super().__init__(source, start, end)
         self._op_count = 0
-        self._scopes = [_Scope()]
-        self._early_uses: dict[str, tuple[Value, int]] = {}  # stand-ins for values that are defined further on
 
     @collector_paused()
     def module(self) -> Module:
-        start, block = self.position, Block()
-        # Most ops start a line, and counting those tells in a moment what reading them would take many seconds to.
-        for line in islice(_OP_LINE.finditer(self.text, start, self.end), limits.OPS, None):
-            self.fail(_TOO_MANY_OPS, line.end() - 1)
-        resources: dict[str, Any] = {}
+        start = self.position
+        self._refuse_too_many_lines()
+        block = Block()
+        resources: dict[str, object] = {}
         while not self.at_end:
             if self.at("{-#"):
                 resources |= self.resources()
             elif alias := self.match(_ALIAS):
-                if alias[1] in self.aliases:
-                    self.fail(f"redefinition of alias id '{alias[1][1:]}'", alias.start())
-                aliased = self.type() if alias[1][0] == "!" else self.attribute()
-                self.aliases[alias[1]] = self.bounded([aliased])[0]
-                _ = aliased.key, aliased.unknown_parts  # cached now, or a long chain of aliases would recurse later
+                self._define_alias(alias[1], alias.start())
             else:
                 self._op(block)
         self._close_scope()
         self._refuse_undefined()
-
-        if block.first and block.first is block.last and block.first.name == "builtin.module":
-            root = block.first
-            root.detach()
-        else:
-            root = Op("builtin.module", location=self.location(start))
-            root.add_region(Region([block]))
-        # Backwards, so that an op is brought up to date before the constants that it uses.
-        for op in reversed(list(root.walk())):
-            if op.block and op.definition and op.definition.upgrade:
-                op.definition.upgrade(op)
+        root = self._module_op(block, start)
+        _upgrade(root)
         return Module(root, resources)
 
+    def _refuse_too_many_lines(self) -> None:
+        """Count the lines that start an op: that takes a moment, and reading them many seconds."""
+        op_lines = _OP_LINE.finditer(self.text, self.position, self.end)
+        first_too_many = next(islice(op_lines, limits.OPS, None), None)
+        if first_too_many:
+            self.fail(_TOO_MANY_OPS, first_too_many.end() - 1)
+
+    def _define_alias(self, name: str, start: int) -> None:
+        if name in self.aliases:
+            self.fail(f"redefinition of alias id '{name[1:]}'", start)
+        aliased = self.type() if name.startswith("!") else self.attribute()
+        self.bounded([aliased])
+        self.aliases[name] = aliased
+        # Both are cached now, or a long chain of aliases would overflow the stack later.
+        _ = aliased.key
+        _ = aliased.unknown_parts
+
+    def _module_op(self, block: Block, start: int) -> Op:
+        """The file's one `module`; or, if it has other ops at the top, a new one around them."""
+        first = block.first
+        if first and first is block.last and first.name == "builtin.module":
+            first.detach()
+            return first
+        root = Op("builtin.module", location=self.location(start))
+        root.add_region(Region([block]))
+        return root
+
     def _op(self, block: Block) -> None:
-        start, self._op_count = self.position, self._op_count + 1
+        start = self.position
+        self._op_count += 1
         if self._op_count > limits.OPS:
             self.fail(_TOO_MANY_OPS)
-        named = []
+        result_groups = []
         if self.at("%"):
-            named = self.separated(lambda: self.require(_RESULTS, "valid ssa identifier"))
+            result_groups = self.separated(self._result_group)
             self.expect("=")
         location = self.location(self.position)
         op = self._generic_op() if self.at('"') else self._custom_op()
@@ -89,20 +89,38 @@ class Parser(AttributeParser):
         self.skip_location()
         if op.definition:
             op.name = op.definition.name  # which differs for an op that was renamed
-            for name in [name for name in op.attributes if name in op.definition.properties or name == SEGMENTS]:
-                op.properties[name] = op.attributes.pop(name)
+            # The text may give a property among the other attributes.
+            for name in list(op.attributes):
+                if name in op.definition.properties or name == SEGMENTS:
+                    op.properties[name] = op.attributes.pop(name)
         block.append(op)
+        if result_groups:
+            self._name_results(op, result_groups, start)
 
-        counts = [int(group[2] or 1) for group in named]
-        if named and sum(counts) != len(op.results):
-            self.fail(f"operation defines {len(op.results)} results but was provided {sum(counts)} to bind", start)
+    def _result_group(self) -> re.Match[str]:
+        """`%r` names one result. `%r:2` names two, which are used as `%r#0` and `%r#1`."""
+        return self.require(_RESULTS, "valid ssa identifier")
+
+    def _name_results(self, op: Op, groups: list[re.Match[str]], start: int) -> None:
+        counts = [int(group["count"] or 1) for group in groups]
+        if sum(counts) != len(op.results):
+            defined = f"operation defines {len(op.results)} results"
+            self.fail(f"{defined} but was provided {sum(counts)} to bind", start)
         results = iter(op.results)
-        for group, count in zip(named, counts, strict=True):
-            for name in [group[1]] if count == 1 else [f"{group[1]}#{i}" for i in range(count)]:
-                self._define(Use(name, group.start()), next(results))
+        for group, count in zip(groups, counts, strict=True):
+            if count == 1:
+                self._define(Use(group["name"], group.start()), next(results))
+                continue
+            for number in range(count):
+                self._define(Use(f"{group['name']}#{number}", group.start()), next(results))
 
     def _generic_op(self) -> Op:
-        start, name = self.position, self.string()
+        """An op in the syntax that all share.
+
+        That is `"name"(operands)[successors] <{properties}> (regions) {attributes} : type`.
+        """
+        start = self.position
+        name = self.string()
         if not name:
             self.fail("empty operation name is invalid", start)
         uses = self.listed("(", self.use, ")")
@@ -111,144 +129,55 @@ class Parser(AttributeParser):
         if self.accept("<"):
             properties = self.dictionary()
             self.expect(">")
-        isolated = name in DEFINITIONS and "isolated" in DEFINITIONS[name].traits
-        regions = self.listed("(", lambda: self.region(isolated=isolated), ")") if self.at("(") else []
+        regions = self._generic_regions(name) if self.at("(") else []
         attributes = self.dictionary() if self.at("{") else {}
         self.expect(":")
-        type_start, type = self.position, self.function_type()
-        op = Op(name, self.resolve_all(uses, type.inputs, type_start), type.results, properties)
-        op.attributes, op.successors = attributes, successors
+        type_start = self.position
+        type = self.function_type()
+
+        operands = self.resolve_all(uses, type.inputs, type_start)
+        op = Op(name, operands, type.results, properties)
+        op.attributes = attributes
+        op.successors = successors
         for region in regions:
             op.add_region(region)
         return op
 
+    def _generic_regions(self, op_name: str) -> list[Region]:
+        definition = DEFINITIONS.get(op_name)
+        isolated = definition is not None and "isolated" in definition.traits
+        return self.listed("(", lambda: self.region(isolated=isolated), ")")
+
     def _custom_op(self) -> Op:
-        start, word = self.position, self.word("an op")
+        """An op in its own syntax."""
+        start = self.position
+        word = self.word("an op")
         # `module` and `return` are short for builtin.module and func.return.
-        definition = DEFINITIONS.get(word) or DEFINITIONS.get(f"builtin.{word}") or DEFINITIONS.get(f"func.{word}")
-        if not definition:
-            self.fail(
-                f"custom op '{word}' is unknown to irlab, which cannot guess its syntax.{did_you_mean(word)} "
-                "Print the file with `mlir-opt --mlir-print-op-generic`: irlab passes any op through in that form",
-                start,
-            )
-        return parse_custom(self, definition, start)
+        for prefix in "", "builtin.", "func.":
+            definition = DEFINITIONS.get(prefix + word)
+            if definition:
+                return parse_custom(self, definition, start)
+        self.fail(
+            f"custom op '{word}' is unknown to irlab, which cannot guess its syntax."
+            f"{did_you_mean(word)} Print the file with `mlir-opt --mlir-print-op-generic`: "
+            "irlab passes any op through in that form",
+            start,
+        )
 
-    def skip_location(self) -> None:
-        if self.at("loc") and self.accept("loc"):
-            self.balanced("(")
 
-    def use(self) -> Use:
-        found = self.require(_VALUE, "SSA operand")
-        return Use(found[1], found.start())
-
-    def bare_argument(self) -> Use:
-        """A block argument whose type is implied, such as a loop's counter."""
-        use = self.use()
-        self.skip_location()
-        return use
-
-    def argument(self) -> Argument:
-        use = self.use()
-        self.expect(":")
-        type = self.type()
-        self.skip_location()
-        return use, type
-
-    def _lookup(self, name: str) -> Value | None:
-        twin = name[:-2] if name.endswith("#0") else f"{name}#0"  # `%x` and `%x#0` are the same value
-        for scope in reversed(self._scopes):
-            if value := scope.values.get(name) or scope.values.get(twin):
-                return value
-        return None
-
-    def resolve(self, use: Use, type: Type) -> Value:
-        value = self._lookup(use.name)
-        if not value:
-            value, _ = self._early_uses.setdefault(use.name.removesuffix("#0"), (Value(type, use.name), use.position))
-        if value.type is not type and value.type != type:
-            expects = f"expects different type than prior uses: '{type}' vs '{value.type}'"
-            self.fail(f"use of value '%{use.name}' {expects}", use.position)
-        return value
-
-    def resolve_all(self, uses: Sequence[Use], types: Sequence[Type], position: int) -> list[Value]:
-        if len(uses) != len(types):
-            self.fail(f"expected {len(uses)} operand type{'s' * (len(uses) != 1)} but had {len(types)}", position)
-        return list(map(self.resolve, uses, types))
-
-    def _define(self, use: Use, value: Value) -> None:
-        if self._lookup(use.name):
-            self.fail(f"redefinition of SSA value '%{use.name}'", use.position)
-        value.name = use.name
-        self._scopes[-1].values[use.name] = value
-        if early := self._early_uses.pop(use.name.removesuffix("#0"), None):
-            if early[0].type != value.type:
-                self.fail(
-                    f"definition of SSA value '%{use.name}' has type '{value.type}', not '{early[0].type}'",
-                    use.position,
-                )
-            early[0].replace_with(value)
-
-    def _refuse_undefined(self) -> None:
-        for value, position in self._early_uses.values():
-            self.fail(f"use of undeclared SSA value name '%{value.name}'", position)
-
-    def successor(self) -> Block:
-        label, scope = self.require(_BLOCK, "block name"), self._scopes[-1]
-        if label[1] not in scope.blocks:
-            scope.blocks[label[1]], scope.unlabelled[label[1]] = Block(label[1]), label.start()
-        return scope.blocks[label[1]]
-
-    def region(self, arguments: Sequence[Argument] = (), isolated: bool = False) -> Region:
-        """`arguments` are those of the entry block, where the op's own syntax has named them."""
-        outer = self._scopes, self._early_uses
-        if isolated:
-            self._scopes, self._early_uses = [], {}
-        self._scopes.append(_Scope())
-        self.expect("{")
-        region = self.nested(lambda: self._blocks(arguments))
-        self._close_scope()
-        if isolated:
-            self._refuse_undefined()
-            self._scopes, self._early_uses = outer
-        return region
-
-    def _blocks(self, arguments: Sequence[Argument]) -> Region:
-        region = Region()
-        if arguments and self.at("^"):
-            self.fail("invalid block name in region with named arguments")
-        if arguments or not self.at(("^", "}")):
-            self._add_arguments(region.append(Block()), arguments)
-        while not self.accept("}"):
-            if self.at_end:
-                self.fail("expected '}'")
-            if self.at("^"):
-                region.append(self._labelled_block())
-            else:
-                self._op(region.blocks[-1])
-        return region
-
-    def _labelled_block(self) -> Block:
-        start, block = self.position, self.successor()
-        if self._scopes[-1].unlabelled.pop(block.name, None) is None:
-            self.fail(f"redefinition of block '^{block.name}'", start)
-        self._add_arguments(block, self.listed("(", self.argument, ")") if self.at("(") else [])
-        self.expect(":")
-        return block
-
-    def _add_arguments(self, block: Block, arguments: Sequence[Argument]) -> None:
-        for use, type in arguments:
-            if "#" in use.name:
-                self.fail("result number not allowed in argument list", use.position)
-            self._define(use, block.add_argument(type))
-
-    def _close_scope(self) -> None:
-        for position in self._scopes.pop().unlabelled.values():
-            self.fail("reference to an undefined block", position)
+def _upgrade(root: Op) -> None:
+    """Rewrite each op that has an older LLVM's spelling."""
+    # Backwards, so that an op is brought up to date before the constants that it uses.
+    for op in reversed(list(root.walk())):
+        if op.block and op.definition and op.definition.upgrade:
+            op.definition.upgrade(op)
 
 
 def parse_type(text: str) -> Any:
-    """The type that `text` spells, such as `tensor<?x4xf32>`. Raises IRError for one that MLIR rejects."""
+    """The type that `text` spells, such as `tensor<?x4xf32>`.
+
+    Raises IRError for one that MLIR rejects.
+    """
     parser = Parser(Source.of(text, "<type>"))
     parser.only_llvm_22 = True
     type = parser.type()

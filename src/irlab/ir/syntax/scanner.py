@@ -1,10 +1,13 @@
-"""Reading MLIR text piece by piece. The parser asks for what it expects, so `0x4xf32` can be a shape."""
+"""Reading MLIR text piece by piece.
+
+There is no list of tokens. The parser asks for what it expects, so `0x4xf32` can be a shape.
+"""
 
 import re
 from collections.abc import Callable, Sequence
 from typing import NoReturn, TypeVar
 
-from irlab.ir import limits
+import irlab.ir.limits as limits
 from irlab.ir.attributes import BARE_NAME
 from irlab.ir.source import IRError, Location, Source
 
@@ -22,6 +25,8 @@ _CLOSER = {"<": ">", "(": ")", "[": "]", "{": "}"}
 
 
 class Scanner:
+    """A position in a text. It always stands at the start of a token, or at the end."""
+
     def __init__(self, source: Source, start: int = 0, end: int | None = None) -> None:
         self.source = source
         self.text = source.text
@@ -30,9 +35,10 @@ class Scanner:
         self.move_to(start)
 
     def move_to(self, position: int) -> None:
-        """Go there, and on past spaces and comments."""
-        self.last_end = position
-        self.position = _GAP.match(self.text, position, self.end).end()  # type: ignore[union-attr]
+        """Go to `position`, and on past spaces and comments."""
+        self.last_end = position  # where the last token ended
+        gap = _GAP.match(self.text, position, self.end)
+        self.position = gap.end() if gap else position
 
     @property
     def at_end(self) -> bool:
@@ -42,13 +48,16 @@ class Scanner:
         return Location(self.source, position)
 
     def fail(self, message: str, position: int | None = None) -> NoReturn:
-        if position is None and self.at_end:
-            position, message = self.last_end, f"{message}, but the text ends here: was it cut off?"
-        position = self.position if position is None else position
+        """Raise an IRError at `position`, which by default is the next token's."""
+        if position is None:
+            position = self.position
+            if self.at_end:
+                position = self.last_end
+                message += ", but the text ends here: was it cut off?"
         raise IRError(self.location(position), message + self._likely_cause(position))
 
     def _likely_cause(self, position: int) -> str:
-        """What else came along when the text was copied."""
+        """A hint at what may have come along when the text was copied; or nothing."""
         line_start = self.text.rfind("\n", 0, position) + 1
         starts_line = not self.text[line_start:position].strip()
         if starts_line and self.text.startswith(("```", "~~~"), position):
@@ -66,6 +75,7 @@ class Scanner:
         return ""
 
     def at(self, prefix: str | tuple[str, ...]) -> bool:
+        """Does this text come next? The position stays."""
         return self.text.startswith(prefix, self.position, self.end)
 
     def peek_word(self) -> str:
@@ -81,56 +91,87 @@ class Scanner:
             self.move_to(self.position + len(token))
         return found
 
+    def accept_any(self, tokens: Sequence[str]) -> str | None:
+        """Pass over the first of these tokens that comes next, and return it."""
+        for token in tokens:
+            if self.accept(token):
+                return token
+        return None
+
     def expect(self, token: str) -> None:
         if not self.accept(token):
             self.fail(f"expected '{token}'")
 
     def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Pass over the text that matches `pattern`, if it comes next."""
         found = pattern.match(self.text, self.position, self.end)
         if found:
             self.move_to(found.end())
         return found
 
     def require(self, pattern: re.Pattern[str], what: str) -> re.Match[str]:
-        return self.match(pattern) or self.fail(f"expected {what}")
+        found = self.match(pattern)
+        if not found:
+            self.fail(f"expected {what}")
+        return found
 
     def word(self, what: str = "a keyword") -> str:
         return self.require(BARE_NAME, what)[0]
 
     def one_of(self, words: Sequence[str]) -> str:
-        start, word = self.position, self.name()
-        return word if word in words else self.fail(f"expected one of {', '.join(words)}", start)
+        start = self.position
+        word = self.name()
+        if word not in words:
+            self.fail(f"expected one of {', '.join(words)}", start)
+        return word
 
     def integer(self) -> int:
         found = self.require(_INTEGER, "integer value")
         return self.to_integer(found[0], found.start())
 
     def int64(self) -> int:
-        start, value = self.position, self.integer()
-        return value if abs(value) < 2**63 else self.fail("integer value too large", start)
+        start = self.position
+        value = self.integer()
+        if abs(value) >= 2**63:
+            self.fail("integer value too large", start)
+        return value
 
     def to_integer(self, literal: str, position: int) -> int:
         if len(literal) > limits.NUMBER_DIGITS:
-            self.fail(f"this number is over irlab's limit of {limits.NUMBER_DIGITS} digits", position)
+            limit = f"{limits.NUMBER_DIGITS} digits"
+            self.fail(f"this number is over irlab's limit of {limit}", position)
         return int(literal, 16 if "x" in literal else 10)
 
     def string(self) -> str:
-        found = self.match(_STRING) or self.fail(
-            "expected '\"' in string literal: it does not end on this line" if self.at('"') else "expected a string"
-        )
-        if found.end() - found.start() > limits.STRING_CHARACTERS and not _HEX.fullmatch(self.text, *found.span(1)):
-            self.fail(f"this string is over irlab's limit of {limits.STRING_CHARACTERS:,} characters", found.start())
-        if "\\" not in found[1]:
-            return found[1]
+        """A string literal's value."""
+        start = self.position
+        found = self.match(_STRING)
+        if not found:
+            if self.at('"'):
+                self.fail("expected '\"' in string literal: it does not end on this line")
+            self.fail("expected a string")
+        is_too_long = found.end() - start > limits.STRING_CHARACTERS
+        if is_too_long and not _HEX.fullmatch(self.text, *found.span(1)):
+            limit = f"{limits.STRING_CHARACTERS:,} characters"
+            self.fail(f"this string is over irlab's limit of {limit}", start)
+        written = found[1]
+        return self._unescaped(written, start) if "\\" in written else written
 
+    def _unescaped(self, written: str, start: int) -> str:
         def unescape(escape: re.Match[bytes]) -> bytes:
-            if len(escape[1]) == 2:
-                return bytes([int(escape[1], 16)])
-            return _ESCAPES.get(escape[1]) or self.fail("unknown escape in string literal", found.start())
+            code = escape[1]
+            if len(code) == 2:
+                return bytes([int(code, 16)])
+            if code not in _ESCAPES:
+                self.fail("unknown escape in string literal", start)
+            return _ESCAPES[code]
 
-        return _ESCAPE.sub(unescape, found[1].encode("utf-8", "surrogateescape")).decode("utf-8", "surrogateescape")
+        # An escape stands for a byte, and several of those may make one character.
+        encoded = written.encode("utf-8", "surrogateescape")
+        return _ESCAPE.sub(unescape, encoded).decode("utf-8", "surrogateescape")
 
     def name(self, what: str = "a name") -> str:
+        """A word, or any text in quotes."""
         return self.string() if self.at('"') else self.word(what)
 
     def symbol(self) -> str:
@@ -147,6 +188,7 @@ class Scanner:
         return items
 
     def listed(self, opener: str, item: Callable[[], T], closer: str) -> list[T]:
+        """Any number of items in brackets, with commas between."""
         self.expect(opener)
         items = [] if self.at(closer) else self.separated(item)
         if not self.accept(closer):
@@ -158,25 +200,27 @@ class Scanner:
         start = self.position
         if not self.at(opener):
             self.fail(f"expected '{opener}'")
-        waiting: list[str] = []
-        for token in _BRACKET.finditer(self.text, start, self.end):
-            if token[0] in _CLOSER:
-                if not (token[0] == "<" and len(waiting) > 1 and self.text.startswith("<=", token.start())):
-                    waiting.append(_CLOSER[token[0]])
-                if len(waiting) > limits.BRACKETS:
-                    self.fail(
-                        f"this is nested deeper than irlab's limit of {limits.BRACKETS:,} brackets", token.start()
-                    )
-            elif token[0] == waiting[-1] or (token[0] == ">=" and waiting[-1] == ">"):
-                waiting.pop()
-                if not waiting:
-                    self.move_to(token.start() + 1)
-                    return self.text[start + 1 : token.start()]
-            elif len(token[0]) == 1:
-                self.fail(f"unbalanced '{token[0]}': expected '{waiting[-1]}'", token.start())
+        closers: list[str] = []  # of the brackets that are open, the innermost last
+        for found in _BRACKET.finditer(self.text, start, self.end):
+            token = found[0]
+            if token in _CLOSER:
+                is_comparison = len(closers) > 1 and self.text.startswith("<=", found.start())
+                if not is_comparison:
+                    closers.append(_CLOSER[token])
+                if len(closers) > limits.BRACKETS:
+                    limit = f"{limits.BRACKETS:,} brackets"
+                    self.fail(f"this is nested deeper than irlab's limit of {limit}", found.start())
+            elif token[0] == closers[-1]:  # the `>` of a `>=` may close a bracket too
+                closers.pop()
+                if not closers:
+                    self.move_to(found.start() + 1)
+                    return self.text[start + 1 : found.start()]
+            elif len(token) == 1:
+                self.fail(f"unbalanced '{token}': expected '{closers[-1]}'", found.start())
         self.fail(f"this '{opener}' is never closed: was the text cut off?", start)
 
     def nested(self, parse: Callable[[], T]) -> T:
+        """Call `parse` one level deeper, so that no input can overflow Python's stack."""
         self.depth += 1
         if self.depth > limits.NESTING:
             self.fail(f"this is nested deeper than irlab's limit of {limits.NESTING} levels")
