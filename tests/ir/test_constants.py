@@ -19,13 +19,17 @@ NUMPY = {"f16": np.float16, "bf16": ml_dtypes.bfloat16} | {
 
 
 def constant(literal, type):
-    return next(irlab.parse(f"%c = arith.constant dense<{literal}> : {type}").op.children()).result.constant
+    return next(
+        irlab.parse(f"%c = arith.constant dense<{literal}> : {type}").op.children()
+    ).result.constant
 
 
 @pytest.mark.parametrize("name", NUMPY)
 def test_every_bit_pattern_decodes_as_in_ml_dtypes_and_encodes_back(name):
     form = FORMATS[name]
-    patterns = np.arange(0, 2**form.width, 1 if form.width <= 8 else 7, dtype=f"u{np.dtype(NUMPY[name]).itemsize}")
+    patterns = np.arange(
+        0, 2**form.width, 1 if form.width <= 8 else 7, dtype=f"u{np.dtype(NUMPY[name]).itemsize}"
+    )
     with np.errstate(invalid="ignore"):
         values = patterns.view(NUMPY[name]).astype(float)
     for bits, expected in zip(patterns.tolist(), values.tolist(), strict=True):
@@ -36,7 +40,11 @@ def test_every_bit_pattern_decodes_as_in_ml_dtypes_and_encodes_back(name):
 @given(st.floats(allow_nan=False))
 def test_rounding_equals_numpys(value):
     with np.errstate(over="ignore"):
-        for name, type, bits in ("f16", np.float16, "u2"), ("f32", np.float32, "u4"), ("f64", np.float64, "u8"):
+        for name, type, bits in (
+            ("f16", np.float16, "u2"),
+            ("f32", np.float32, "u4"),
+            ("f64", np.float64, "u8"),
+        ):
             assert FORMATS[name].encode(value) == type(value).view(bits)
 
 
@@ -44,7 +52,8 @@ def test_mlir_reads_back_the_same_bits_that_it_was_given():
     draw = random.Random(0)
     lines = []
     for name, form in FORMATS.items():
-        literals = [hex(draw.getrandbits(form.width) | (1 << 63) * (name == "f80")) for _ in range(40)]
+        leading_bit = 1 << 63 if name == "f80" else 0
+        literals = [hex(draw.getrandbits(form.width) | leading_bit) for _ in range(40)]
         literals += [f"{draw.uniform(1, 2) * 2 ** draw.randint(-12, 2):.12e}" for _ in range(40)]
         lines.append(f"dense<[{', '.join(literals)}]> : tensor<80x{name}>")
     for width in 1, 3, 8, 33, 64, 200:
@@ -52,7 +61,10 @@ def test_mlir_reads_back_the_same_bits_that_it_was_given():
             for count in 5, 120:
                 values = [low + draw.getrandbits(width) for _ in range(count)]
                 lines.append(f"dense<{values}> : tensor<{count}x{sign}i{width}>")
-    text = "\n".join(f"func.func private @f{number}() attributes {{a = {line}}}" for number, line in enumerate(lines))
+    text = "\n".join(
+        f"func.func private @f{number}() attributes {{a = {line}}}"
+        for number, line in enumerate(lines)
+    )
     assert needs.as_mlir_reads_it(str(irlab.parse(text))) == needs.as_mlir_reads_it(text)
 
 
@@ -69,8 +81,9 @@ def test_a_splat_is_one_element_however_it_is_written():
 
 @pytest.mark.parametrize(
     ("literal", "type"),
-    [("256", "i8"), ("-129", "i8"), ("128", "si8"), ("-1", "ui8"), ("1", "f32"), ("1.0", "i8"), ("0x1FFFF", "f16"),
-     ("[1, 2, 3]", "i8"), ("[[1], 2]", "i8"), ("true", "i8"), ('"0x010203"', "i8"), ("", "i8"), ("-0x1", "f32")],
+    [("256", "i8"), ("-129", "i8"), ("128", "si8"), ("-1", "ui8"), ("1", "f32"),
+     ("1.0", "i8"), ("0x1FFFF", "f16"), ("[1, 2, 3]", "i8"), ("[[1], 2]", "i8"), ("true", "i8"),
+     ('"0x010203"', "i8"), ("", "i8"), ("-0x1", "f32")],
 )  # fmt: skip
 def test_refuses_the_literals_that_mlir_does(literal, type):
     text = f"func.func private @f() attributes {{a = dense<{literal}> : tensor<2x{type}>}}"

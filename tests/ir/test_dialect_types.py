@@ -9,12 +9,20 @@ import irlab
 from irlab.ir.syntax import dialect_names
 
 ELEMENTS = """
-    !foo.bar !foo<bar> !llvm.ptr !llvm.ptr<3> !llvm.void !llvm.ppc_fp128 !ptr.ptr<#ptr.generic_space> !async.token
-    !gpu.async.token !gpu.bogus !nvgpu.device.async.token !nvgpu.bogus !tosa.shape<2> !tosa.mxint8 !tosa.shap
-    !arith.x !builtin.x f8 float none complex<f32> tuple<i8>""".split()  # noqa: SIM905
+    !foo.bar !foo<bar> !llvm.ptr !llvm.ptr<3> !llvm.void !llvm.ppc_fp128
+    !ptr.ptr<#ptr.generic_space>
+    !async.token !gpu.async.token !gpu.bogus !nvgpu.device.async.token !nvgpu.bogus
+    !tosa.shape<2> !tosa.mxint8 !tosa.shap !arith.x !builtin.x f8 float none complex<f32>
+    tuple<i8>""".split()  # noqa: SIM905
 EXTRAS = [
-    *(f"#gpu.address_space<{word}>" for word in ("global", '"workgroup"', " private ", "bogus", "constant", "3", "")),
-    *(f"#{name}<bogus>" for name in ("amdgpu.address_space", "nvvm.memory_space", "gpu.adress_space", "memref.x")),
+    *(
+        f"#gpu.address_space<{word}>"
+        for word in ("global", '"workgroup"', " private ", "bogus", "constant", "3", "")
+    ),
+    *(
+        f"#{name}<bogus>"
+        for name in ("amdgpu.address_space", "nvvm.memory_space", "gpu.adress_space", "memref.x")
+    ),
     "#gpu.address_space",
     "#gpu.address_space<global, 1>",
     "#gpu<address_space workgroup>",
@@ -34,8 +42,12 @@ EXTRAS = [
 
 def verdicts_of_mlir(types):
     """For each type, how it is printed or the first error."""
-    text = "\n// -----\n".join(f"func.func private @f{number}({type})" for number, type in enumerate(types))
-    done = needs.mlir_opt(text, "--split-input-file", "--mlir-print-local-scope", "--allow-unregistered-dialect")
+    text = "\n// -----\n".join(
+        f"func.func private @f{number}({type})" for number, type in enumerate(types)
+    )
+    done = needs.mlir_opt(
+        text, "--split-input-file", "--mlir-print-local-scope", "--allow-unregistered-dialect"
+    )
     verdicts = {int(number): type for number, type in re.findall(r"@f(\d+)\((.*)\)", done.stdout)}
     for line, message in re.findall(r"(?m)^<stdin>:(\d+):\d+: error: (.*)", done.stderr):
         verdicts.setdefault(int(line) // 2, f"error: {message}")
@@ -43,7 +55,9 @@ def verdicts_of_mlir(types):
 
 
 def test_a_type_is_accepted_or_refused_as_by_mlir_and_in_its_words():
-    types = [f"{kind}<4x{element}>" for kind in ("tensor", "memref", "vector") for element in ELEMENTS]
+    types = [
+        f"{kind}<4x{element}>" for kind in ("tensor", "memref", "vector") for element in ELEMENTS
+    ]
     types += [f"{kind}<4xf32, {extra}>" for kind in ("tensor", "memref") for extra in EXTRAS]
     types += ["tensor<4xf32,>", "memref<*x!foo.bar>", "vector<4xf32, 3>", "tensor<4x>"]
     for type, verdict in zip(types, verdicts_of_mlir(types), strict=True):
@@ -55,17 +69,27 @@ def test_a_type_is_accepted_or_refused_as_by_mlir_and_in_its_words():
 
 
 def test_every_name_in_the_tables_is_one_that_mlir_knows():
-    types = [f"!{dialect}.{name}" for dialect, names in dialect_names.TYPES.items() for name in names]
-    types += [
-        f"tensor<f32, #{dialect}.{name}>" for dialect, names in dialect_names.ATTRIBUTES.items() for name in names
+    types = [
+        f"!{dialect}.{name}" for dialect, names in dialect_names.TYPES.items() for name in names
     ]
-    assert not [verdict for verdict in verdicts_of_mlir(types) if re.match("error: (unknown|dialect)", verdict)]
+    types += [
+        f"tensor<f32, #{dialect}.{name}>"
+        for dialect, names in dialect_names.ATTRIBUTES.items()
+        for name in names
+    ]
+    assert not [
+        verdict
+        for verdict in verdicts_of_mlir(types)
+        if re.match("error: (unknown|dialect)", verdict)
+    ]
     types = [f"!{dialect}.x" for dialect in dialect_names.WITHOUT_TYPES]
     types += [f"tensor<f32, #{dialect}.x>" for dialect in dialect_names.WITHOUT_ATTRIBUTES]
     assert all("parsing hook" in verdict for verdict in verdicts_of_mlir(types))
 
 
-@pytest.mark.parametrize("space", ["#gpu.address_space<constant>", "#hal.descriptor_type<storage_buffer>"])
+@pytest.mark.parametrize(
+    "space", ["#gpu.address_space<constant>", "#hal.descriptor_type<storage_buffer>"]
+)
 def test_a_file_may_use_a_memory_space_of_a_later_llvm_or_another_compiler(space):
     assert space in str(irlab.parse(f"func.func private @f(memref<4xf32, {space}>)"))
 

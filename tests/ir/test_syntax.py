@@ -8,9 +8,13 @@ import pytest
 import irlab
 from irlab import passes
 
-SAMPLES = sorted([*(needs.DATA / "syntax").glob("*.mlir"), *(needs.DATA / "kernels").glob("*.mlir")])
+SAMPLES = sorted(
+    [*(needs.DATA / "syntax").glob("*.mlir"), *(needs.DATA / "kernels").glob("*.mlir")]
+)
 each_sample = pytest.mark.parametrize(
-    "text", [path.read_text(encoding="utf-8") for path in SAMPLES], ids=[path.stem for path in SAMPLES]
+    "text",
+    [path.read_text(encoding="utf-8") for path in SAMPLES],
+    ids=[path.stem for path in SAMPLES],
 )
 
 
@@ -38,7 +42,9 @@ def test_a_damaged_file_gives_a_result_or_a_located_error(text):
     draw, tokens = random.Random(0), re.findall(r"[%#@!^]?[\w.]+|\s+|.", text)
     for _ in range(60):
         damaged, at = list(tokens), draw.randrange(len(tokens))
-        damaged[at : at + draw.choice([0, 1, 1, 3, 10**6])] = draw.choices(tokens, k=draw.randrange(2))
+        damaged[at : at + draw.choice([0, 1, 1, 3, 10**6])] = draw.choices(
+            tokens, k=draw.randrange(2)
+        )
         with contextlib.suppress(irlab.IRError):
             result = passes.run("".join(damaged), "canonicalize,nvgpu-optimize-shared-memory")
             assert not result.crash and str(result.module)
@@ -56,7 +62,11 @@ def test_what_irlab_does_not_know_passes_through_and_is_reported():
 """
     result = irlab.canonicalize(text)
     assert result.module.text(wrapped=False) == text
-    unchecked = {re.search("'(.*)'", remark.message)[1] for remark in result.remarks if "not checked" in remark.message}
+    unchecked = {
+        re.search("'(.*)'", remark.message)[1]
+        for remark in result.remarks
+        if "not checked" in remark.message
+    }
     assert unchecked == {"my.op", "my.jump", "my.stop", "my.use", "!my.type", "#my.attr"}
 
 
@@ -67,7 +77,11 @@ def test_what_irlab_does_not_know_passes_through_and_is_reported():
         ("func.func @f() -> i32 {\n  return %x : i32\n}", "2:10", "undeclared SSA value name '%x'"),
         ("func.func @f(%x: i8) -> i32 {\n  return %x : i32\n}", "2:10", "expects different type"),
         ("func.func @f(%x: i8, %x: i8) {\n  return\n}", "1:22", "redefinition of SSA value"),
-        ("func.func @f(%x: i8) {\n  %y = arith.addi %y, %x : i8\n  return\n}", "2:8", "does not dominate"),
+        (
+            "func.func @f(%x: i8) {\n  %y = arith.addi %y, %x : i8\n  return\n}",
+            "2:8",
+            "does not dominate",
+        ),
         ("func.func @f(%x: i8) {\n  %y = arith.addi %x, %x : i8\n}", "2:8", "no terminator"),
         ("func.func @f() -> i8 {\n  return\n}", "2:3", "has 0 operands, but enclosing function"),
         ("%0 = arith.adf %0, %0 : f32", "1:6", "Did you mean 'arith.addf'"),
@@ -77,7 +91,11 @@ def test_what_irlab_does_not_know_passes_through_and_is_reported():
         ("func.func @f() {\n+  return\n}", "2:1", "diff"),
         ("func.func private @f(" + "tuple<" * 500, "1:406", "nested deeper"),
         ("func.func private @f(tensor<" + "1x" * 500 + "f32>)", "1:159", "rank is over"),
-        ("!a0 = i8\n" + "".join(f"!a{n + 1} = tuple<!a{n}, !a{n}>\n" for n in range(60)), "19:1", "aliases"),
+        (
+            "!a0 = i8\n" + "".join(f"!a{n + 1} = tuple<!a{n}, !a{n}>\n" for n in range(60)),
+            "19:1",
+            "aliases",
+        ),
     ],
 )
 def test_an_error_says_where_and_why(text, place, message):
@@ -88,9 +106,19 @@ def test_an_error_says_where_and_why(text, place, message):
 def test_input_at_the_limits_is_read():
     aliases = "!a0 = i8\n" + "".join(f"!a{n + 1} = tuple<!a{n}>\n" for n in range(1500))
     assert str(irlab.parse(aliases + "func.func private @f(!a1500)")).count("tuple") == 1500
-    loops = "".join(f"scf.for %i{n} = %n to %n step %n {{\n" for n in range(60)) + "gpu.barrier" + "}" * 60
-    assert str(irlab.canonicalize(f"func.func @f(%n: index) {{ {loops} return }}").module).count("scf.for") == 60
-    huge = "%s = tosa.const_shape {values = dense<1> : tensor<999999999xindex>} : () -> !tosa.shape<999999999>"
+    loops = (
+        "".join(f"scf.for %i{n} = %n to %n step %n {{\n" for n in range(60))
+        + "gpu.barrier"
+        + "}" * 60
+    )
+    assert (
+        str(irlab.canonicalize(f"func.func @f(%n: index) {{ {loops} return }}").module).count(
+            "scf.for"
+        )
+        == 60
+    )
+    values = "dense<1> : tensor<999999999xindex>"
+    huge = f"%s = tosa.const_shape {{values = {values}}} : () -> !tosa.shape<999999999>"
     assert "limit of 128" in irlab.verify(huge).errors[0].message
 
 

@@ -59,13 +59,22 @@ KINDS = "tensor", "memref", "vector"
 
 
 def test_accepts_and_spells_the_types_that_mlir_does():
-    types = [f"{kind}<{shape}{element}>" for kind, shape, element in itertools.product(KINDS, SHAPES, ELEMENTS)]
-    types += [
-        f"{kind}<{shape}f32, {extra}>" for kind, shape, extra in itertools.product(KINDS, ["4x", "4x?x", "*x"], EXTRAS)
+    types = [
+        f"{kind}<{shape}{element}>"
+        for kind, shape, element in itertools.product(KINDS, SHAPES, ELEMENTS)
     ]
-    text = "\n// -----\n".join(f"func.func private @f{number}({type})" for number, type in enumerate(types))
+    types += [
+        f"{kind}<{shape}f32, {extra}>"
+        for kind, shape, extra in itertools.product(KINDS, ["4x", "4x?x", "*x"], EXTRAS)
+    ]
+    text = "\n// -----\n".join(
+        f"func.func private @f{number}({type})" for number, type in enumerate(types)
+    )
     accepted = dict(
-        re.findall(r"@f(\d+)\((.*)\)", needs.mlir_opt(text, "--split-input-file", "--mlir-print-local-scope").stdout)
+        re.findall(
+            r"@f(\d+)\((.*)\)",
+            needs.mlir_opt(text, "--split-input-file", "--mlir-print-local-scope").stdout,
+        )
     )
 
     def ours(type):
@@ -86,15 +95,25 @@ def test_static_and_dynamic_come_in_pairs():
     assert [type.is_static_dim(dim) for dim in range(3)] == [False, True, True]
     assert [type.is_dynamic_dim(dim) for dim in range(3)] == [True, False, False]
     for size in 0, -1, 7, DYNAMIC:
-        assert type.is_static_size(size) == type.is_static_stride_or_offset(size) == (size != DYNAMIC)
-        assert type.is_dynamic_size(size) == type.is_dynamic_stride_or_offset(size) == (size == DYNAMIC)
+        assert (
+            type.is_static_size(size) == type.is_static_stride_or_offset(size) == (size != DYNAMIC)
+        )
+        assert (
+            type.is_dynamic_size(size)
+            == type.is_dynamic_stride_or_offset(size)
+            == (size == DYNAMIC)
+        )
     assert type.is_static_shape([]) and type.is_dynamic_shape([1, DYNAMIC])
 
 
 def test_a_question_with_no_answer_raises():
     unranked, dynamic = irlab.parse_type("tensor<*xf32>"), irlab.parse_type("tensor<?xf32>")
     assert not unranked.has_static_shape and not unranked.has_rank
-    for question in lambda: unranked.rank, lambda: unranked.is_static_dim(0), lambda: dynamic.num_elements:
+    for question in (
+        lambda: unranked.rank,
+        lambda: unranked.is_static_dim(0),
+        lambda: dynamic.num_elements,
+    ):
         with pytest.raises(ValueError, match=r"unranked|no static shape"):
             question()
     for dim in -1, 1:
@@ -124,7 +143,9 @@ def test_both_spellings_of_shared_memory():
         ", 1": False,
         ", #gpu.address_space<private>": False,
     }
-    assert {space: irlab.parse_type(f"memref<4xf32{space}>").is_shared for space in spaces} == spaces
+    assert {
+        space: irlab.parse_type(f"memref<4xf32{space}>").is_shared for space in spaces
+    } == spaces
 
 
 def test_compatibility_and_broadcasting():

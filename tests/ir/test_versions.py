@@ -6,7 +6,9 @@ import pytest
 
 import irlab
 
-TEXTS = {version: (needs.DATA / f"versions/llvm{version}.mlir").read_text() for version in (19, 22, 24)}
+TEXTS = {
+    version: (needs.DATA / f"versions/llvm{version}.mlir").read_text() for version in (19, 22, 24)
+}
 
 
 def test_the_old_sample_is_really_llvm_19s():
