@@ -7,7 +7,7 @@ from irlab.banks import NoFigures, ideal_wavefronts
 
 
 def served_with_lane_0(arch, lanes, width, op="load"):
-    """The experiment behind the published tables: a lane conflicts with lane 0 only if they are served together."""
+    """The published experiment: a lane conflicts with lane 0 only if they are served together."""
 
     def cost(other):
         addresses = [None] * lanes
@@ -34,7 +34,9 @@ def served_with_lane_0(arch, lanes, width, op="load"):
 )
 def test_lane_groups(arch, lanes, op, width, group):
     assert served_with_lane_0(arch, lanes, width, op) == list(group)
-    assert wavefronts([width * lane for lane in range(lanes)], width, op, arch) == lanes // len(group)
+    assert wavefronts([width * lane for lane in range(lanes)], width, op, arch) == lanes // len(
+        group
+    )
 
 
 def test_cdna4_has_64_banks_for_loads_and_32_for_its_store():

@@ -17,11 +17,19 @@ def word_by_word(addresses, width, op):
     """The rule as docs/hardware.md words it, with none of the product's shortcuts."""
     size = min(32, 128 // width)
     if op == "load" and width > 4:
-        pairs = [[(addresses[lane], addresses[lane ^ distance]) for lane in range(32)] for distance in (1, 2)]
+        pairs = [
+            [(addresses[lane], addresses[lane ^ distance]) for lane in range(32)]
+            for distance in (1, 2)
+        ]
         size *= 1 + any(all(a == b or None in (a, b) for a, b in test) for test in pairs)
     total = 0
     for first in range(0, 32, size):
-        words = {(a + byte) // 4 for a in addresses[first : first + size] if a is not None for byte in range(width)}
+        words = {
+            (a + byte) // 4
+            for a in addresses[first : first + size]
+            if a is not None
+            for byte in range(width)
+        }
         total += max(sum(word % 32 == bank for word in words) for bank in range(32))
     return total
 
@@ -30,7 +38,9 @@ def word_by_word(addresses, width, op):
 def accesses(draw):
     op = draw(st.sampled_from(list(WIDTHS)))
     width = draw(st.sampled_from(WIDTHS[op]))
-    address = st.builds(lambda line, unit: 128 * line + width * unit, st.integers(0, 5), st.integers(0, 7))
+    address = st.builds(
+        lambda line, unit: 128 * line + width * unit, st.integers(0, 5), st.integers(0, 7)
+    )
     lanes = draw(st.lists(st.none() | address, min_size=32, max_size=32))
     twin = draw(st.integers(0, 3))
     return [lanes[lane & ~twin] for lane in range(32)], width, op
@@ -46,7 +56,9 @@ def test_a_schedule_serves_each_lane_once_and_each_bank_one_word_at_a_time(acces
     addresses, width, _ = access
     turns = schedule(*access)
     assert len(turns) == wavefronts(*access)
-    assert sorted(lane for turn in turns for lane in turn) == [i for i, a in enumerate(addresses) if a is not None]
+    assert sorted(lane for turn in turns for lane in turn) == [
+        i for i, a in enumerate(addresses) if a is not None
+    ]
     for turn in turns:
         words = {(addresses[lane] + byte) // 4 for lane in turn for byte in range(width)}
         assert len({word % 32 for word in words}) == len(words)

@@ -44,7 +44,8 @@ def test_random_expressions_mean_what_they_do_in_c(tmp_path):
         a, b, c = (expression(depth - 1) for _ in range(3))
         operator = draw.choice("+ - * & | ^ < >= == != && ||".split())  # noqa: SIM905
         return draw.choice(
-            [f"{a} {operator} {b}"] * 5 + [f"({a})", f"- ({a}) / 3", f"~({a}) % 5", f"({a} ? {b} : {c})", f"({a} >> 1)"]
+            [f"{a} {operator} {b}"] * 5
+            + [f"({a})", f"- ({a}) / 3", f"~({a}) % 5", f"({a} ? {b} : {c})", f"({a} >> 1)"]
         )
 
     texts = [expression(3) for _ in range(200)]
@@ -74,7 +75,12 @@ def test_a_bad_expression_gets_a_located_message(text, message):
         tile_access(TILE, text)
 
 
-@given(st.lists(st.sampled_from([*"[]()?:,;+-*/%~!<>=&|^ 09²é", "lane", "if", "<<", "0x", "99999999999"]), max_size=12))
+@given(
+    st.lists(
+        st.sampled_from([*"[]()?:,;+-*/%~!<>=&|^ 09²é", "lane", "if", "<<", "0x", "99999999999"]),
+        max_size=12,
+    )
+)
 def test_any_text_gives_an_access_or_a_message(pieces):
     with contextlib.suppress(AccessError):
         assert 0 <= tile_access(TILE, "".join(pieces)).wavefronts <= 32

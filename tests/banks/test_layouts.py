@@ -33,7 +33,9 @@ def test_the_fitted_swizzle_frees_a_column(row_bytes, width):
 def test_mlirs_swizzle_is_the_one_that_the_pass_writes_and_frees_ldmatrix(row_bytes, element_bytes):
     layout = Layout(64, row_bytes // element_bytes, element_bytes).swizzled_like_mlir()
     from_pass = XorSwizzle.of(layout.columns, 8 * element_bytes)
-    assert [layout.swizzle.column(row, 0) for row in range(64)] == [from_pass.flip(row) for row in range(64)]
+    assert [layout.swizzle.column(row, 0) for row in range(64)] == [
+        from_pass.flip(row) for row in range(64)
+    ]
     assert tile_access(layout, "ldmatrix").wavefronts == 4
 
 
@@ -50,7 +52,9 @@ def test_layouts_and_accesses_that_cannot_work_are_refused():
         tile_access(Layout(32, 32).padded(1), "column", 16)
 
 
-@pytest.mark.parametrize(("rows", "columns", "lanes"), [(8, 8, 8), (16, 8, 16), (24, 8, 16), (8, 32, 32), (32, 8, 32)])
+@pytest.mark.parametrize(
+    ("rows", "columns", "lanes"), [(8, 8, 8), (16, 8, 16), (24, 8, 16), (8, 32, 32), (32, 8, 32)]
+)
 def test_ldmatrix_takes_as_many_matrices_as_fit(rows, columns, lanes):
     cells = tile_access(Layout(rows, columns, 2), "ldmatrix").cells
     assert len(set(cells[:lanes]) - {None}) == lanes and not any(cells[lanes:])

@@ -28,19 +28,31 @@ def test_cute_swizzles_agree_with_tensor_layouts_and_come_back():
 
 
 def test_triton_swizzles_agree_with_tensor_layouts_and_come_back():
-    for columns, vec, per_phase, max_phase in itertools.product([16, 64], [1, 4, 8], [1, 2, 4], [2, 8, 16]):
+    for columns, vec, per_phase, max_phase in itertools.product(
+        [16, 64], [1, 4, 8], [1, 2, 4], [2, 8, 16]
+    ):
         tile = Layout(64, columns, 2)
-        layout, (row, column) = banks.from_triton(tile, vec, per_phase, max_phase), np.indices((64, columns))
-        assert (layout.offsets() == row * columns + (column ^ vec * (row // per_phase % max_phase) % columns)).all()
+        layout, (row, column) = (
+            banks.from_triton(tile, vec, per_phase, max_phase),
+            np.indices((64, columns)),
+        )
+        assert (
+            layout.offsets()
+            == row * columns + (column ^ vec * (row // per_phase % max_phase) % columns)
+        ).all()
         assert layout.offsets().ravel().tolist() == by_cute(tile, *banks.to_cute(layout))
         assert banks.to_triton(layout) == Swizzle(vec, per_phase, min(max_phase, columns // vec))
 
 
-@pytest.mark.parametrize(("mode", "element_bytes"), list(itertools.product([32, 64, 128], [1, 2, 4, 8])))
+@pytest.mark.parametrize(
+    ("mode", "element_bytes"), list(itertools.product([32, 64, 128], [1, 2, 4, 8]))
+)
 def test_tma_modes_are_cutes_swizzles_on_bytes(mode, element_bytes):
     tile = Layout(16, mode // element_bytes, element_bytes)
     layout = banks.from_tma(tile, mode)
-    assert layout.offsets().ravel().tolist() == by_cute(tile, mode.bit_length() - 5, 4, 3, scale=element_bytes)
+    assert layout.offsets().ravel().tolist() == by_cute(
+        tile, mode.bit_length() - 5, 4, 3, scale=element_bytes
+    )
     assert banks.to_tma(layout) == mode and banks.to_tma(tile) == 0
 
 
@@ -56,7 +68,9 @@ def test_tma_modes_are_cutes_swizzles_on_bytes(mode, element_bytes):
     ],
 )
 def test_a_notation_with_no_equivalent_says_so(layout, lacking):
-    assert {name for name, text in banks.spellings(layout).items() if text.startswith("no equivalent")} == lacking
+    assert {
+        name for name, text in banks.spellings(layout).items() if text.startswith("no equivalent")
+    } == lacking
     with pytest.raises(NoEquivalent, match="panels"):
         banks.from_tma(Layout(8, 128, 2), 128)
 
@@ -77,7 +91,9 @@ def test_the_c_expression_and_the_mlir_ops_give_the_layouts_offsets(layout):
     assert [in_c(row=row, col=col)[0] for row, col in cells] == layout.offsets().ravel().tolist()
 
     ops, cells = banks.to_mlir(layout), cells[:: len(cells) // 9]
-    row, col = (f"%new_{name}" if f"%new_{name} =" in ops else f"%{name}" for name in ("row", "col"))
+    row, col = (
+        f"%new_{name}" if f"%new_{name} =" in ops else f"%{name}" for name in ("row", "col")
+    )
     functions = "".join(
         f"func.func @f{r}_{c}() -> index {{ %row = arith.constant {r} : index\n %col = arith.constant {c} : index\n"
         f"{ops}\n%at = affine.apply affine_map<(r, c) -> (r * {layout.pitch} + c)>({row}, {col})\n return %at : index }}\n"

@@ -4,7 +4,17 @@ import random
 
 import pytest
 
-from irlab.banks import AccessError, Layout, Swizzle, from_cute, solve, spellings, sweep, tile_access, wavefronts
+from irlab.banks import (
+    AccessError,
+    Layout,
+    Swizzle,
+    from_cute,
+    solve,
+    spellings,
+    sweep,
+    tile_access,
+    wavefronts,
+)
 
 
 def test_every_step_is_counted():
@@ -27,7 +37,9 @@ def test_every_step_is_counted():
         (Layout(32, 32), "[0][lane] if lane <= step", 32),
     ],
 )
-def test_steps_go_on_until_the_tile_is_crossed_or_left_and_the_solver_says_how_far(tile, index, steps):
+def test_steps_go_on_until_the_tile_is_crossed_or_left_and_the_solver_says_how_far(
+    tile, index, steps
+):
     made = sweep(tile, index)
     assert made.elements.tolist() == sweep(tile, index, steps=steps).elements.tolist()
     assert f"counted for {steps} step" in solve(tile, [made]).reason
@@ -53,12 +65,16 @@ def test_a_first_or_requested_step_outside_the_tile_is_an_error():
         sweep(Layout(8, 32), "[0][lane / (3 - step)]")
 
 
-@pytest.mark.parametrize("pattern", ["[lane][0]", lambda lane: (lane, 0), [(row, 0) for row in range(32)].__getitem__])
+@pytest.mark.parametrize(
+    "pattern", ["[lane][0]", lambda lane: (lane, 0), [(row, 0) for row in range(32)].__getitem__]
+)
 def test_a_pattern_for_32_lanes_leaves_the_rest_of_64_idle(pattern):
     tile = Layout(32, 32)
     access = tile_access(tile, pattern, arch="cdna3")
     assert access.cells == (*((row, 0) for row in range(32)), *[None] * 32)
-    assert "idle" in access.note and "idle" in solve(tile, [sweep(tile, pattern, arch="cdna3")]).reason
+    assert (
+        "idle" in access.note and "idle" in solve(tile, [sweep(tile, pattern, arch="cdna3")]).reason
+    )
 
 
 def test_all_64_lanes_work_where_they_fit_and_the_first_32_must_fit():
@@ -76,7 +92,9 @@ def test_rows_that_misalign_a_wide_access_are_padded():
     impossible = {each.name: each.note for each in solution.ranking if not each.layout}
     assert set(impossible) == {"row-major", "best XOR", "MLIR's swizzle"}
     assert "rows of 132 bytes misalign the row store" in impossible["row-major"]
-    with pytest.raises(AccessError, match="padded to 36 elements would do, but padding is ruled out"):
+    with pytest.raises(
+        AccessError, match="padded to 36 elements would do, but padding is ruled out"
+    ):
         solve(tile, accesses, padding=False)
     with pytest.raises(AccessError, match="need more than 4300 bytes"):
         solve(tile, accesses, most_bytes=4300)
@@ -92,7 +110,10 @@ def test_every_layout_offered_for_odd_rows_is_aligned_and_costs_what_it_says(see
     draw = random.Random(seed)
     element, width = draw.choice([(1, 4), (2, 4), (2, 16), (4, 8), (4, 16), (8, 16)])
     tile = Layout(draw.choice([2, 7, 16, 32]), draw.randrange(9, 70, 2), element)
-    accesses = [sweep(tile, draw.choice(["row", "column"]), width, op="store"), sweep(tile, "column")]
+    accesses = [
+        sweep(tile, draw.choice(["row", "column"]), width, op="store"),
+        sweep(tile, "column"),
+    ]
     for candidate in solve(tile, accesses).ranking:
         if layout := candidate.layout:
             assert len(set(layout.offsets().ravel())) == tile.rows * tile.columns
@@ -110,7 +131,10 @@ def test_every_layout_offered_for_odd_rows_is_aligned_and_costs_what_it_says(see
 @pytest.mark.parametrize("rows", [1, 3, 8, 32])
 def test_a_swizzles_names_do_not_depend_on_the_rows(rows):
     spelled = spellings(Layout(rows, 32, swizzle=Swizzle(1, 1, 32)))
-    assert (spelled["CuTe"], spelled["Triton"]) == ("Swizzle<5,0,5>", "vec = 1, perPhase = 1, maxPhase = 32")
+    assert (spelled["CuTe"], spelled["Triton"]) == (
+        "Swizzle<5,0,5>",
+        "vec = 1, perPhase = 1, maxPhase = 32",
+    )
     assert spellings(Layout(rows, 32).swizzled_like_mlir())["TMA"] == "128-byte swizzle"
     assert spellings(from_cute(Layout(rows, 32), 3, 0, 4))["CuTe"] == "Swizzle<3,0,4>"
 

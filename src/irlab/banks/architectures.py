@@ -1,6 +1,7 @@
-"""What differs between GPUs, as data: lanes in a warp and, for each instruction, its banks and its lane groups.
+"""What differs between GPUs, as data: the lanes of a warp, and each instruction's banks and groups.
 
-An instruction that nobody has published figures for is left out, and refused by name. docs/hardware.md has the sources.
+An instruction that nobody has published figures for is left out, and refused by name.
+docs/hardware.md has the sources.
 """
 
 from collections.abc import Mapping
@@ -28,6 +29,8 @@ class Service:
 
 @dataclass(frozen=True, eq=False)
 class Architecture:
+    """A family of GPUs whose shared memory works in the same way."""
+
     name: str
     lanes: int
     services: Mapping[tuple[str, int], Service]  # by op and bytes per lane
@@ -35,18 +38,31 @@ class Architecture:
     def service(self, op: str, bytes_per_lane: int) -> Service:
         if (op, bytes_per_lane) not in self.services:
             known = ", ".join(f"{width}-byte {name}" for name, width in self.services)
-            raise NoFigures(f"irlab has no figures for a {bytes_per_lane}-byte {op} on {self.name}, only for: {known}")
+            raise NoFigures(
+                f"irlab has no figures for a {bytes_per_lane}-byte {op} on {self.name}, "
+                f"only for: {known}"
+            )
         return self.services[op, bytes_per_lane]
 
 
 def _consecutive(size: int, lanes: int, banks: int = 32, merges_pairs: bool = False) -> Service:
+    """A service whose groups are runs of `size` neighbouring lanes."""
     return Service(banks, tuple(lane // size for lane in range(lanes)), merges_pairs)
 
 
 def _quads(groups: list[set[int]], lanes: int, banks: int = 32) -> Service:
-    """Quad q is lanes 4q to 4q + 3. The groups are those of the first 32 lanes, and repeat in the second."""
-    group_of = {quad: number for number, quads in enumerate(groups) for quad in quads}
-    return Service(banks, tuple(group_of[lane % 32 // 4] + lane // 32 * len(groups) for lane in range(lanes)))
+    """A service whose groups are sets of quads, where quad q is lanes 4q to 4q + 3.
+
+    `groups` is for the first 32 lanes. The second 32 form more groups in the same way.
+    """
+    group_of_quad = {}
+    for group, quads in enumerate(groups):
+        group_of_quad.update(dict.fromkeys(quads, group))
+    group_of_lane = []
+    for lane in range(lanes):
+        half, lane_in_half = divmod(lane, 32)
+        group_of_lane.append(half * len(groups) + group_of_quad[lane_in_half // 4])
+    return Service(banks, tuple(group_of_lane))
 
 
 WIDTHS = {
@@ -58,15 +74,19 @@ WIDTHS = {
 }
 _CROSSED_QUADS = [{0, 5}, {1, 4}, {2, 7}, {3, 6}]
 
-NVIDIA = Architecture(
-    "nvidia",
-    32,
-    {
-        (op, width): _consecutive(128 // max(width, WORD_BYTES), 32, merges_pairs=op == "load" and width > WORD_BYTES)
-        for op, widths in WIDTHS.items()
-        for width in widths
-    },
-)
+
+def _nvidia_services() -> dict[tuple[str, int], Service]:
+    """A group has as many lanes as 128 bytes can serve."""
+    services = {}
+    for op, widths in WIDTHS.items():
+        for width in widths:
+            group_size = 128 // max(width, WORD_BYTES)
+            is_wide_load = op == "load" and width > WORD_BYTES
+            services[op, width] = _consecutive(group_size, 32, merges_pairs=is_wide_load)
+    return services
+
+
+NVIDIA = Architecture("nvidia", 32, _nvidia_services())
 CDNA3 = Architecture(
     "cdna3",
     64,
@@ -90,9 +110,21 @@ CDNA4 = Architecture(
 RDNA3 = Architecture(
     "rdna3",
     32,
-    {("load", 4): _consecutive(32, 32), ("load", 8): _consecutive(16, 32), ("load", 16): _quads(_CROSSED_QUADS, 32)},
+    {
+        ("load", 4): _consecutive(32, 32),
+        ("load", 8): _consecutive(16, 32),
+        ("load", 16): _quads(_CROSSED_QUADS, 32),
+    },
 )
-RDNA4 = Architecture("rdna4", 32, {("load", width): _consecutive(128 // width, 32) for width in (4, 8, 16)})
+RDNA4 = Architecture(
+    "rdna4",
+    32,
+    {
+        ("load", 4): _consecutive(32, 32),
+        ("load", 8): _consecutive(16, 32),
+        ("load", 16): _consecutive(8, 32),
+    },
+)
 
 ARCHITECTURES = {each.name: each for each in (NVIDIA, CDNA3, CDNA4, RDNA3, RDNA4)}
 
@@ -100,8 +132,10 @@ Arch = str | Architecture
 
 
 def architecture(arch: Arch) -> Architecture:
+    """The architecture of this name, in any case. An Architecture stands for itself."""
     if isinstance(arch, Architecture):
         return arch
     if str(arch).lower() not in ARCHITECTURES:
-        raise NoFigures(f"irlab has no figures for {arch!r}: choose from {', '.join(ARCHITECTURES)}")
+        known = ", ".join(ARCHITECTURES)
+        raise NoFigures(f"irlab has no figures for {arch!r}: choose from {known}")
     return ARCHITECTURES[arch.lower()]

@@ -1,10 +1,9 @@
-"""An access that its user spells out, as a typed index or a function: where each lane starts, step by step."""
+"""An access given as a typed index or as a function: where each lane starts, step by step."""
 
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
@@ -17,6 +16,7 @@ LANE_NAMES = ("lane", "tid", "threadIdx.x")
 
 Cell = tuple[int, int]
 Cells = tuple[Cell | None, ...]
+LaneFunction = Callable[..., object]  # of the lane, or of the lane and the step
 
 
 class OutsideTile(AccessError):
@@ -32,14 +32,15 @@ def fits(cell: Cell, tile: Layout, length: int) -> bool:
 def require_inside(cells: Cells, tile: Layout, length: int) -> None:
     for lane, cell in enumerate(cells):
         if cell and not fits(cell, tile, length):
-            raise OutsideTile(f"lane {lane}: {cell} is outside the {tile.rows} x {tile.columns} tile")
+            size = f"{tile.rows} x {tile.columns}"
+            raise OutsideTile(f"lane {lane}: {cell} is outside the {size} tile")
 
 
 @dataclass
 class LanePattern:
-    """A function of the lane, and perhaps of the step, on a tile of which each lane moves `length` elements."""
+    """A function of the lane, and perhaps of the step, that says where on a tile a lane starts."""
 
-    function: Callable[..., Any]
+    function: LaneFunction
     needs_step: bool
     tile: Layout
     length: int
@@ -47,7 +48,9 @@ class LanePattern:
     has_idled_lanes: bool = False
 
     @classmethod
-    def of(cls, pattern: str | Callable[..., Any], tile: Layout, length: int, lanes: int) -> "LanePattern":
+    def of(
+        cls, pattern: str | LaneFunction, tile: Layout, length: int, lanes: int
+    ) -> "LanePattern":
         if callable(pattern):
             return cls(pattern, _needs_two_arguments(pattern), tile, length, lanes)
         # As in the first warp of a block that is at least a warp wide.
@@ -60,7 +63,7 @@ class LanePattern:
         return cls(index, "step" in expression.used_names, tile, length, lanes)
 
     def cells(self, step: int | None = None) -> Cells:
-        """Where each lane starts, or None. Raises OutsideTile if one of the first 32 lanes leaves the tile."""
+        """Where each lane starts, or None. Raises OutsideTile if a lane below 32 is outside."""
         first = tuple(self._cell(lane, step) for lane in range(min(LANES, self.lanes)))
         require_inside(first, self.tile, self.length)
         return first + tuple(self._extra_cell(lane, step) for lane in range(LANES, self.lanes))
@@ -69,10 +72,13 @@ class LanePattern:
     def idle_note(self) -> str:
         if not self.has_idled_lanes:
             return ""
-        return f"This GPU has {self.lanes} lanes; those from {LANES} up are idle where they would leave the tile."
+        return (
+            f"This GPU has {self.lanes} lanes; "
+            f"those from {LANES} up are idle where they would leave the tile."
+        )
 
     def _extra_cell(self, lane: int, step: int | None) -> Cell | None:
-        """Most patterns are written for 32 lanes, and have no place for the rest of a wider warp."""
+        """The cell of a lane from 32 up, for which a pattern that assumes 32 may have no place."""
         try:
             cell = self._cell(lane, step)
             if cell is None or fits(cell, self.tile, self.length):
@@ -87,14 +93,16 @@ class LanePattern:
         if answer is None:
             return None
         index = tuple(answer) if isinstance(answer, tuple | list | np.ndarray) else (answer,)
-        if len(index) not in (1, 2) or not all(isinstance(number, Integral) for number in index):
-            raise AccessError(f"lane {lane}: expected (row, column), one whole number or None, not {answer!r:.60}")
+        are_whole = all(isinstance(number, Integral) for number in index)
+        if len(index) not in (1, 2) or not are_whole:
+            expected = "(row, column), one whole number or None"
+            raise AccessError(f"lane {lane}: expected {expected}, not {answer!r:.60}")
         if len(index) == 1:
             return divmod(int(index[0]), self.tile.columns)
         return int(index[0]), int(index[1])
 
 
-def _needs_two_arguments(function: Callable[..., Any]) -> bool:
+def _needs_two_arguments(function: LaneFunction) -> bool:
     if not inspect.isfunction(function) and not inspect.ismethod(function):
         return False  # a builtin may have no signature
     try:

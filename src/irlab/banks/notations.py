@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from irlab.banks.cost import Ints
-from irlab.banks.formulas import Formula, as_mlir, log2
+from irlab.banks.formulas import Formula, as_mlir, log2, lowest_bit
 from irlab.banks.layouts import MOST_ELEMENTS, Layout
 from irlab.banks.swizzles import OFFSET_BITS, BitSwizzle, LayoutError, Swizzle
 
@@ -24,7 +24,7 @@ class NoEquivalent(LayoutError):
 
 
 class Cute(NamedTuple):
-    """`bits` bits of the offset, from `base` up, are flipped by those `shift` higher."""
+    """CuTe's swizzle: `bits` bits of an offset, from `base` up, are flipped by those `shift` up."""
 
     bits: int
     base: int
@@ -36,20 +36,36 @@ class Cute(NamedTuple):
 
 def from_cute(tile: Layout, bits: int, base: int, shift: int) -> Layout:
     """The tile under CuTe's `Swizzle<B,M,S>`, on offsets that count elements."""
-    is_whole = all(isinstance(number, Integral) for number in (bits, base, shift))
-    if not is_whole or min(bits, base) < 0 or not bits <= abs(shift) <= OFFSET_BITS - bits - base:
+    cute = Cute(bits, base, shift)
+    if not _is_valid(cute):
         raise LayoutError(
-            f"{Cute(bits, base, shift)} needs B and M from 0 up, |S| >= B, and at most {OFFSET_BITS} bits"
+            f"{cute} needs B and M from 0 up, |S| >= B, and at most {OFFSET_BITS} bits"
         )
-    mask = 2**bits - 1 << base + max(0, -shift)
-    return simplest(replace(tile, swizzle=BitSwizzle(((shift, mask),)) if bits else None))
+    if not bits:
+        return replace(tile, swizzle=None)
+    lowest_flipped = base + max(0, -shift)  # a negative shift flips the upper field by the lower
+    mask = (2**bits - 1) << lowest_flipped
+    return simplest(replace(tile, swizzle=BitSwizzle(((shift, mask),))))
+
+
+def _is_valid(cute: Cute) -> bool:
+    if not all(isinstance(number, Integral) for number in cute):
+        return False
+    if cute.bits < 0 or cute.base < 0:
+        return False
+    distance = abs(cute.shift)
+    return distance >= cute.bits and cute.base + distance + cute.bits <= OFFSET_BITS
 
 
 def from_triton(tile: Layout, vec: int, per_phase: int, max_phase: int) -> Layout:
-    """The tile under Triton's `SwizzledSharedLayout(vec, perPhase, maxPhase)`, with rows along the fastest axis."""
+    """The tile under Triton's `SwizzledSharedLayout(vec, perPhase, maxPhase)`.
+
+    The tile's rows run along the fastest axis.
+    """
     swizzle = Swizzle(vec, per_phase, max_phase)
     if log2(tile.columns) is not None:  # Triton wraps the flip around the row
-        swizzle = replace(swizzle, max_phase=max(1, min(max_phase, tile.columns // vec)))
+        runs_per_row = max(1, tile.columns // vec)
+        swizzle = replace(swizzle, max_phase=min(max_phase, runs_per_row))
     return replace(tile, swizzle=swizzle if swizzle.max_phase > 1 else None)
 
 
@@ -61,10 +77,11 @@ def from_tma(tile: Layout, mode_bytes: int) -> Layout:
         raise LayoutError(f"TMA swizzles 32, 64 or 128 bytes, not {mode_bytes!r}")
     if tile.row_bytes != mode_bytes or tile.padding:
         raise NoEquivalent(
-            f"TMA's {mode_bytes}-byte mode is for unpadded rows of {mode_bytes} bytes, and these have "
-            f"{tile.pitch * tile.element_bytes}; TMA cuts a wider tile into panels"
+            f"TMA's {mode_bytes}-byte mode is for unpadded rows of {mode_bytes} bytes, "
+            f"and these have {tile.pitch * tile.element_bytes}; TMA cuts a wider tile into panels"
         )
-    return tile.swizzled_like_mlir()  # which for these rows is Swizzle<1, 2 or 3, 4, 3> on byte addresses
+    # For these rows, MLIR's swizzle is Swizzle<1, 2 or 3, 4, 3> on byte addresses, as TMA's is.
+    return tile.swizzled_like_mlir()
 
 
 def _flips(layout: Layout, notation: str) -> Ints:
@@ -75,7 +92,8 @@ def _flips(layout: Layout, notation: str) -> Ints:
     return offsets ^ np.arange(offsets.size).reshape(offsets.shape)
 
 
-def _confirmed(layout: Layout, guess: Callable[[], Layout], why_not: str) -> None:
+def _confirm(layout: Layout, guess: Callable[[], Layout], why_not: str) -> None:
+    """Raises NoEquivalent unless the guess puts each element where the layout does."""
     try:
         if np.array_equal(guess().offsets(), layout.offsets()):
             return
@@ -87,65 +105,84 @@ def _confirmed(layout: Layout, guess: Callable[[], Layout], why_not: str) -> Non
 def _field(flips: Ints) -> tuple[int, int]:
     """How many bits are ever flipped, and the lowest of them."""
     mask = int(np.bitwise_or.reduce(flips, axis=None))
-    return mask.bit_count(), (mask & -mask).bit_length() - 1
+    return mask.bit_count(), lowest_bit(mask).bit_length() - 1
 
 
 def to_cute(layout: Layout) -> Cute:
+    """The layout as CuTe's `Swizzle<B,M,S>`, on offsets that count elements."""
     flips = _flips(layout, "CuTe").ravel()
     if not flips.any():
         return Cute(0, 0, 0)
     bits, lowest_flipped = _field(flips)
-    lowest_read = int(np.flatnonzero(flips)[0]).bit_length() - 1
+    first_moved = int(np.flatnonzero(flips)[0])
+    lowest_read = first_moved.bit_length() - 1
     cute = Cute(bits, min(lowest_flipped, lowest_read), lowest_read - lowest_flipped)
-    _confirmed(layout, lambda: from_cute(layout, *cute), "no single Swizzle<B,M,S> flips these bits")
+    _confirm(layout, lambda: from_cute(layout, *cute), "no single Swizzle<B,M,S> flips these bits")
     return cute
 
 
 def to_triton(layout: Layout) -> Swizzle:
+    """The layout as Triton's vec, perPhase and maxPhase."""
     if not _flips(layout, "Triton").any():
         return Swizzle(1, 1, 1)
     why_not = "Triton flips one field of the column by one field of the row, and this is not that"
-    first_column = layout.offsets()[:, 0] - np.arange(layout.rows) * layout.columns
-    if not first_column.any() or first_column.min() < 0:
+    # Where column 0 goes in each row is that row's flip.
+    row_flips = layout.offsets()[:, 0] - np.arange(layout.rows) * layout.columns
+    if not row_flips.any() or row_flips.min() < 0:
         raise NoEquivalent(why_not)
-    bits, lowest = _field(first_column)
-    numbers = 2**lowest, int(np.flatnonzero(first_column)[0]), 2**bits
-    _confirmed(layout, lambda: from_triton(layout, *numbers), why_not)
-    return Swizzle(*numbers)
+    bits, lowest_flipped = _field(row_flips)
+    vec = 2**lowest_flipped
+    per_phase = int(np.flatnonzero(row_flips)[0])
+    max_phase = 2**bits
+    _confirm(layout, lambda: from_triton(layout, vec, per_phase, max_phase), why_not)
+    return Swizzle(vec, per_phase, max_phase)
 
 
 def to_tma(layout: Layout) -> int:
-    """The mode in bytes, or 0 for no swizzle."""
+    """The layout as TMA's swizzle mode in bytes, or 0 for no swizzle."""
     if not _flips(layout, "TMA").any():
         return 0
-    if layout.row_bytes not in TMA_MODES:
-        raise NoEquivalent(f"TMA swizzles rows of 32, 64 or 128 bytes, and these have {layout.row_bytes}")
-    why_not = f"TMA's {layout.row_bytes}-byte mode moves {TMA_UNIT_BYTES}-byte units in one fixed way, and this differs"
-    _confirmed(layout, lambda: from_tma(layout, layout.row_bytes), why_not)
-    return layout.row_bytes
+    mode = layout.row_bytes
+    if mode not in TMA_MODES:
+        raise NoEquivalent(f"TMA swizzles rows of 32, 64 or 128 bytes, and these have {mode}")
+    why_not = (
+        f"TMA's {mode}-byte mode moves {TMA_UNIT_BYTES}-byte units in one fixed way, "
+        "and this differs"
+    )
+    _confirm(layout, lambda: from_tma(layout, mode), why_not)
+    return mode
 
 
 def to_mlir(layout: Layout) -> str:
-    """Ops that take `%row` and `%col` to `%new_row` and `%new_col`, in a buffer that is `layout.pitch` wide."""
+    """Ops that take `%row` and `%col` to `%new_row` and `%new_col`, in a buffer `pitch` wide."""
     row, column = layout.position(Formula("row"), Formula("col"))
     return as_mlir(new_row=row, new_col=column)
 
 
 def simplest(layout: Layout) -> Layout:
-    """With a bit swizzle respelt as Triton's where that is the same, since `col ^ row % 8 * 8` reads better."""
-    column_bits = log2(layout.pitch)
-    if not isinstance(layout.swizzle, BitSwizzle) or len(layout.swizzle.terms) != 1 or column_bits is None:
+    """The layout, with a BitSwizzle turned into Triton's Swizzle where that is the same.
+
+    Triton's `col ^ (row % 8 * 8)` reads better than shifts and masks.
+    """
+    if not isinstance(layout.swizzle, BitSwizzle) or len(layout.swizzle.terms) != 1:
         return layout
-    ((shift, mask),) = layout.swizzle.terms
-    vec = mask & -mask
-    per_phase = (vec << shift if shift > 0 else 0) >> column_bits
-    if per_phase and log2(mask + vec) is not None and layout.columns % (mask + vec) == 0:
-        return replace(layout, swizzle=Swizzle(vec, per_phase, mask // vec + 1))
+    shift, mask = layout.swizzle.terms[0]
+    column_bits = log2(layout.pitch)
+    if column_bits is None or shift <= 0:
+        return layout
+    vec = lowest_bit(mask)
+    per_phase = (vec << shift) >> column_bits  # 0 if the flip reads bits of the column
+    span = mask + vec  # a power of two if the mask is one unbroken field
+    if per_phase and log2(span) is not None and layout.columns % span == 0:
+        return replace(layout, swizzle=Swizzle(vec, per_phase, span // vec))
     return layout
 
 
 def _whole_period(layout: Layout) -> Layout:
-    """With rows enough for every bit of the swizzle to show. A shorter tile also fits a smaller swizzle's name."""
+    """The layout with rows enough for every bit of its swizzle to show.
+
+    A shorter tile would also fit the name of a smaller swizzle.
+    """
     rows = layout.rows
     if isinstance(layout.swizzle, Swizzle):
         rows = max(rows, layout.swizzle.per_phase * layout.swizzle.max_phase)
@@ -155,22 +192,37 @@ def _whole_period(layout: Layout) -> Layout:
     return replace(layout, rows=rows) if rows * layout.columns <= MOST_ELEMENTS else layout
 
 
+def _cute_text(layout: Layout) -> str:
+    return str(to_cute(layout))
+
+
+def _triton_text(layout: Layout) -> str:
+    swizzle = to_triton(layout)
+    return f"vec = {swizzle.vec}, perPhase = {swizzle.per_phase}, maxPhase = {swizzle.max_phase}"
+
+
+def _tma_text(layout: Layout) -> str:
+    mode = to_tma(layout)
+    return f"{mode}-byte swizzle" if mode else "no swizzle"
+
+
 def spellings(layout: Layout) -> dict[str, str]:
-    """The layout in every notation, or why one has no equivalent. A swizzle keeps its name on a short tile."""
+    """The layout in every notation, or why one has no equivalent.
+
+    A swizzle keeps its name on a tile that is too short to show all of it.
+    """
     whole = _whole_period(layout)
 
-    def spelled(write: Callable[[], str]) -> str:
+    def spelled(write: Callable[[Layout], str]) -> str:
         try:
-            return write()
+            return write(whole)
         except NoEquivalent as reason:
             return f"no equivalent: {reason}"
 
     return {
         "CUDA C": layout.c_expression(),
-        "CuTe": spelled(lambda: str(to_cute(whole))),
-        "Triton": spelled(
-            lambda: "vec = {vec}, perPhase = {per_phase}, maxPhase = {max_phase}".format(**vars(to_triton(whole)))
-        ),
-        "TMA": spelled(lambda: f"{mode}-byte swizzle" if (mode := to_tma(whole)) else "no swizzle"),
+        "CuTe": spelled(_cute_text),
+        "Triton": spelled(_triton_text),
+        "TMA": spelled(_tma_text),
         "MLIR": to_mlir(layout),
     }

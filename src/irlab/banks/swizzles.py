@@ -1,14 +1,12 @@
-"""The two kinds of XOR swizzle: Triton's, within a row, and any linear shuffle of an offset's bits."""
+"""The two kinds of XOR swizzle: Triton's, within a row, and any linear map of an offset's bits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from numbers import Integral
-from operator import or_
 from typing import TypeVar
 
 from irlab.banks.cost import Ints
-from irlab.banks.formulas import Formula, log2
+from irlab.banks.formulas import Formula, log2, lowest_bit
 from irlab.banks.gf2 import Basis, unit_vectors
 
 Index = TypeVar("Index", int, Ints, Formula)
@@ -24,7 +22,8 @@ class LayoutError(ValueError):
 class Swizzle:
     """Reorders each row: `column ^ (vec * (row // per_phase % max_phase))`, with Triton's names.
 
-    Runs of `vec` elements move together. `per_phase` rows share one order, and there are `max_phase` orders.
+    Runs of `vec` elements move together. `per_phase` rows share one order, and there are
+    `max_phase` orders.
     """
 
     vec: int
@@ -49,19 +48,24 @@ class Swizzle:
     def column(self, row: Index, column: Index) -> Index:
         if self.max_phase == 1 and isinstance(column, Formula):
             return column
-        return column ^ (row // self.per_phase % self.max_phase * self.vec)
+        phase = (row // self.per_phase) % self.max_phase
+        return column ^ (phase * self.vec)
 
     def c_expression(self, row: str = "row", column: str = "col") -> str:
         if self.max_phase == 1:
             return column
         phase = row if self.per_phase == 1 else f"{row} / {self.per_phase}"
-        flip = f"{phase} % {self.max_phase}" + (f" * {self.vec}" if self.vec > 1 else "")
+        flip = f"{phase} % {self.max_phase}"
+        if self.vec > 1:
+            flip += f" * {self.vec}"
         return f"{column} ^ ({flip})"
 
 
 @dataclass(frozen=True)
 class BitSwizzle:
-    """XORs an element's offset with `(offset >> shift) & mask`, for each term. A negative shift goes left.
+    """XORs an element's offset with `(offset >> shift) & mask`, for each (shift, mask) in `terms`.
+
+    A negative shift goes left.
 
     >>> BitSwizzle(((5, 31),))(32)  # in a 32 x 32 tile, column ^ row
     33
@@ -70,26 +74,38 @@ class BitSwizzle:
     terms: tuple[tuple[int, int], ...]
 
     def __post_init__(self) -> None:
-        if not all(abs(shift) < OFFSET_BITS and 0 < mask < 2**OFFSET_BITS for shift, mask in self.terms):
-            raise LayoutError(f"a swizzle's terms are (shift, mask) within {OFFSET_BITS} bits, not {self.terms}")
-        if len(Basis(map(self, unit_vectors(OFFSET_BITS)))) < OFFSET_BITS:
+        for shift, mask in self.terms:
+            if abs(shift) >= OFFSET_BITS or not 0 < mask < 2**OFFSET_BITS:
+                raise LayoutError(
+                    f"a swizzle's terms are (shift, mask) within {OFFSET_BITS} bits, "
+                    f"not {self.terms}"
+                )
+        rank = len(Basis(map(self, unit_vectors(OFFSET_BITS))))
+        if rank < OFFSET_BITS:
             raise LayoutError(f"{self.c_expression('offset')} would put two elements in one place")
 
     @classmethod
     def of_matrix(cls, columns: Sequence[int], low_bits: int = 0) -> "BitSwizzle":
-        """`columns[j]` is where the offset with only bit j goes. Both leave out the `low_bits`, which stay."""
-        masks: dict[int, int] = {}
+        """The swizzle that sends the offset with only bit j to `columns[j]`.
+
+        The matrix leaves out the `low_bits` lowest bits of an offset, which stay as they are.
+        """
+        masks: dict[int, int] = {}  # by shift
         for source, column in enumerate(columns):
-            flips = column ^ 1 << source
+            flips = column ^ (1 << source)
             for target in range(flips.bit_length()):
-                if flips >> target & 1:
-                    masks[source - target] = masks.get(source - target, 0) | 1 << target + low_bits
+                if (flips >> target) & 1:
+                    shift = source - target
+                    masks[shift] = masks.get(shift, 0) | (1 << (target + low_bits))
         return cls(tuple(sorted(masks.items())))
 
     @property
     def flipped(self) -> int:
         """The bits that may change."""
-        return reduce(or_, (mask for _, mask in self.terms), 0)
+        flipped = 0
+        for _, mask in self.terms:
+            flipped |= mask
+        return flipped
 
     @property
     def span(self) -> int:
@@ -99,8 +115,11 @@ class BitSwizzle:
     @property
     def _touched(self) -> int:
         """The bits that are read or may change."""
-        read = (mask << shift if shift > 0 else mask >> -shift for shift, mask in self.terms)
-        return reduce(or_, read, self.flipped)
+        touched = self.flipped
+        for shift, mask in self.terms:
+            read = mask << shift if shift > 0 else mask >> -shift
+            touched |= read
+        return touched
 
     @property
     def period(self) -> int:
@@ -110,11 +129,15 @@ class BitSwizzle:
     @property
     def run(self) -> int:
         """How many neighbours stay together: bits below this are neither read nor changed."""
-        touched: int = self._touched | 2**OFFSET_BITS
-        return touched & -touched
+        return lowest_bit(self._touched | (1 << OFFSET_BITS))
 
     def flips(self, offset: Index) -> list[Index]:
-        return [(offset >> shift if shift >= 0 else offset << -shift) & mask for shift, mask in self.terms]
+        """What each term XORs the offset with."""
+        flips = []
+        for shift, mask in self.terms:
+            shifted = offset >> shift if shift >= 0 else offset << -shift
+            flips.append(shifted & mask)
+        return flips
 
     def __call__(self, offset: Index) -> Index:
         swizzled = offset
@@ -123,8 +146,15 @@ class BitSwizzle:
         return swizzled
 
     def c_expression(self, offset: str) -> str:
-        def term(shift: int, mask: int) -> str:
-            shifted = f"({offset} {'>>' if shift > 0 else '<<'} {abs(shift)})" if shift else offset
-            return f"({shifted} & {mask})"
+        parts = [offset]
+        for shift, mask in self.terms:
+            parts.append(f"({_c_shift(offset, shift)} & {mask})")
+        return " ^ ".join(parts)
 
-        return " ^ ".join([offset, *(term(*each) for each in self.terms)])
+
+def _c_shift(operand: str, shift: int) -> str:
+    if shift > 0:
+        return f"({operand} >> {shift})"
+    if shift < 0:
+        return f"({operand} << {-shift})"
+    return operand
