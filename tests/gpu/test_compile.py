@@ -16,13 +16,18 @@ def test_compile_only_builds_every_kernel_for_every_target(irlab_cli):
     needs.nvrtc()
     done = irlab_cli("gpu-check", "--compile-only")
     assert done.returncode == 0, done.stderr
-    assert re.findall(r"(sm_\d+): compiled (\d+)", done.stdout) == [("sm_75", "27"), ("sm_80", "36"), ("sm_90", "42")]
+    assert re.findall(r"(sm_\d+): compiled (\d+)", done.stdout) == [
+        ("sm_75", "27"),
+        ("sm_80", "36"),
+        ("sm_90", "42"),
+    ]
 
 
 def opcode(instruction):
     if instruction.matrices:
-        count = f".{instruction.matrices}" * (instruction.matrices > 1)
-        return f"{instruction.op[:2].upper()}SM.16.M{'T' * instruction.transpose}88{count}"
+        count = f".{instruction.matrices}" if instruction.matrices > 1 else ""
+        order = "MT" if instruction.transpose else "M"
+        return f"{instruction.op[:2].upper()}SM.16.{order}88{count}"
     width = {1: ".U8", 2: ".U16", 4: "", 8: ".64", 16: ".128"}[instruction.bytes_per_lane]
     return {"load": "LDS", "store": "STS", "cp.async": "LDGSTS.E"}[instruction.op] + width
 
@@ -31,7 +36,9 @@ def opcode(instruction):
 def test_the_probes_accesses_survive_at_full_width(instruction, tmp_path):
     needs.nvrtc()
     nvdisasm = next(
-        file.locate() for file in importlib.metadata.files("nvidia-cuda-nvdisasm") if file.stem == "nvdisasm"
+        file.locate()
+        for file in importlib.metadata.files("nvidia-cuda-nvdisasm")
+        if file.stem == "nvdisasm"
     )
     for arch in TARGETS:
         if arch < instruction.kernel.arch:
@@ -44,5 +51,8 @@ def test_the_probes_accesses_survive_at_full_width(instruction, tmp_path):
         ).stdout
         _, timed, _ = listing.split("SR_CLOCKLO")
         loop = re.sub(r".*@!PT .*", "", timed)  # @!PT marks an instruction that never runs
-        accesses = [re.sub(r"\.U\b|\.LTC128B", "", name) for name in re.findall(r"\b(?:LDS|STS|LDGSTS)[\w.]*", loop)]
+        accesses = [
+            re.sub(r"\.U\b|\.LTC128B", "", name)
+            for name in re.findall(r"\b(?:LDS|STS|LDGSTS)[\w.]*", loop)
+        ]
         assert accesses == [opcode(instruction)] * BURST, f"sm_{arch}"

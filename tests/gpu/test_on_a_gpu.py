@@ -1,4 +1,4 @@
-"""Each kernel on real hardware. The runners check their output themselves, and raise WrongResult."""
+"""Each kernel on real hardware. The runners check their own output, and raise WrongResult."""
 
 import pytest
 
@@ -19,7 +19,9 @@ def test_the_probe_sees_a_conflict(instruction):
     skip_unless(instruction.kernel.arch)
     lanes = 8 * instruction.matrices or 32
     column = [128 * lane if lane < lanes else None for lane in range(32)]
-    measured = gpu.probe(column, instruction.bytes_per_lane, instruction.op, transpose=instruction.transpose)
+    measured = gpu.probe(
+        column, instruction.bytes_per_lane, instruction.op, transpose=instruction.transpose
+    )
     worst = gpu.probe([128 * lane for lane in range(32)], 4)
     assert round(32 * measured.cycles / worst.cycles) == measured.predicted == lanes
 
@@ -32,7 +34,9 @@ def test_registers_get_what_the_fragment_map_says(matrices, transpose):
 
 @pytest.mark.parametrize(("height", "width"), [(1, 1), (33, 1000), (1001, 67)])
 @pytest.mark.parametrize(
-    "tile", [Layout(32, 64), Layout(7, 24, 2), Layout(64, 128, 1), Layout(128, 128, 4), Layout(16, 16, 8)], ids=str
+    "tile",
+    [Layout(32, 64), Layout(7, 24, 2), Layout(64, 128, 1), Layout(128, 128, 4), Layout(16, 16, 8)],
+    ids=str,
 )
 def test_transposes_of_any_size_and_layout(height, width, tile):
     timings = gpu.time_transposes(

@@ -32,7 +32,9 @@ def fake_cupy(driver=13000, available=True, arch=(9, 0), failure=None):
         getDeviceProperties=lambda _: properties,
     )
     cuda = SimpleNamespace(
-        runtime=runtime, is_available=lambda: available, nvrtc=SimpleNamespace(getVersion=lambda: (13, 0))
+        runtime=runtime,
+        is_available=lambda: available,
+        nvrtc=SimpleNamespace(getVersion=lambda: (13, 0)),
     )
     return SimpleNamespace(cuda=cuda, __version__="14", RawKernel=fail, asarray=fail, empty=fail)
 
@@ -46,21 +48,33 @@ def fake_cupy(driver=13000, available=True, arch=(9, 0), failure=None):
         (fake_cupy(driver=12040), "cuda12 extra instead"),
         (fake_cupy(arch=(6, 1)), "too old"),
         (fake_cupy(failure=MemoryError()), "too little free memory"),
-        (fake_cupy(failure=RuntimeError("libnvrtc.so is missing\nat line 1")), "libnvrtc.so is missing"),
+        (
+            fake_cupy(failure=RuntimeError("libnvrtc.so is missing\nat line 1")),
+            "libnvrtc.so is missing",
+        ),
     ],
 )
-def test_each_obstacle_is_one_sentence_and_the_doctor_says_the_same(irlab_cli, monkeypatch, tmp_path, cupy, sentence):
+def test_each_obstacle_is_one_sentence_and_the_doctor_says_the_same(
+    irlab_cli, monkeypatch, tmp_path, cupy, sentence
+):
     monkeypatch.setitem(sys.modules, "cupy", cupy)
     gpu.kernel._raw_kernel.cache_clear()
     done = irlab_cli("gpu-check", "--out", tmp_path / "out.json")
     message = done.stderr.splitlines()[-1].removeprefix("irlab: error: ")
-    assert done.returncode == 1 and sentence in message and ". " not in message and not list(tmp_path.iterdir())
+    assert (
+        done.returncode == 1
+        and sentence in message
+        and ". " not in message
+        and not list(tmp_path.iterdir())
+    )
     assert message in irlab_cli("doctor").stdout
 
 
 def test_an_old_gpu_is_told_which_kernel_it_cannot_run(monkeypatch):
     monkeypatch.setitem(sys.modules, "cupy", fake_cupy(arch=(7, 5)))
-    with pytest.raises(gpu.GpuUnavailable, match="too old for the tensor-core matmul: use a GPU of sm_80"):
+    with pytest.raises(
+        gpu.GpuUnavailable, match="too old for the tensor-core matmul: use a GPU of sm_80"
+    ):
         gpu.time_matmuls()
 
 
@@ -70,10 +84,15 @@ def test_a_recording_is_never_overwritten(irlab_cli, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "instruction", [Instruction("load", 2), Instruction("store", 16), Instruction("stmatrix", 16, 4)], ids=str
+    "instruction",
+    [Instruction("load", 2), Instruction("store", 16), Instruction("stmatrix", 16, 4)],
+    ids=str,
 )
 def test_a_probe_that_did_nothing_fails_its_check(instruction):
-    plan = ProbePlan(instruction, checked_addresses(np.arange(32) * 16, instruction.bytes_per_lane, instruction.op))
+    plan = ProbePlan(
+        instruction,
+        checked_addresses(np.arange(32) * 16, instruction.bytes_per_lane, instruction.op),
+    )
     memory, registers, _ = plan.inputs()
     with pytest.raises(gpu.WrongResult):
         plan.check(memory, registers, memory, registers, rounds=3)
@@ -92,6 +111,11 @@ def test_gpu_check_needs_no_package_but_numpy_and_cupy():
         "tqdm",
         "cupy",
     ]
-    script = f"import sys; sys.modules.update(dict.fromkeys({others})); from irlab.cli import main; main(['gpu-check'])"
-    done = subprocess.run([sys.executable, "-c", script], cwd=needs.ROOT / "src", capture_output=True, text=True)
+    script = (
+        f"import sys; sys.modules.update(dict.fromkeys({others})); "
+        "from irlab.cli import main; main(['gpu-check'])"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=needs.ROOT / "src", capture_output=True, text=True
+    )
     assert done.stderr.startswith("irlab: error: CuPy is not installed")

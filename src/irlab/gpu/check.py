@@ -23,33 +23,50 @@ Progress = Callable[[Sequence[Task]], Iterable[Task]]
 
 
 def all_kernels() -> list[Kernel]:
-    return [
-        *(instruction.kernel for instruction in INSTRUCTIONS),
-        *(fragments_kernel(*dump) for dump in DUMPS),
-        transpose.COPY_KERNEL,
-        *(transpose.transpose_kernel(layout) for layout in (None, *transpose.LAYOUTS.values())),
-        *(matmul.matmul_kernel(*variant) for variant in product(matmul.LAYOUTS.values(), matmul.STAGES)),
-    ]
+    kernels = [instruction.kernel for instruction in INSTRUCTIONS]
+    for matrices, is_transposed in DUMPS:
+        kernels.append(fragments_kernel(matrices, is_transposed))
+    kernels.append(transpose.COPY_KERNEL)
+    kernels.append(transpose.transpose_kernel(None))
+    for layout in transpose.LAYOUTS.values():
+        kernels.append(transpose.transpose_kernel(layout))
+    for layout, stages in product(matmul.LAYOUTS.values(), matmul.STAGES):
+        kernels.append(matmul.matmul_kernel(layout, stages))
+    return kernels
+
+
+def _tasks(recording: Recording) -> list[Task]:
+    """Each part of the check: its label, and a function that adds its results to the recording."""
+
+    def run_probes(instruction: Instruction) -> None:
+        recording.device.require(instruction.kernel.arch, instruction.op)
+        width = instruction.bytes_per_lane
+        op = instruction.op
+        for name, addresses in patterns_for(instruction):
+            measured = probe(addresses, width, op, transpose=instruction.transpose, name=name)
+            recording.probes.append(measured)
+
+    def run_dumps() -> None:
+        for matrices, is_transposed in DUMPS:
+            recording.fragments.append(dump_fragments(matrices, is_transposed))
+
+    def run_transposes() -> None:
+        recording.transposes.extend(transpose.time_transposes())
+
+    def run_matmuls() -> None:
+        recording.matmuls.extend(matmul.time_matmuls())
+
+    tasks: list[Task] = [(str(each), partial(run_probes, each)) for each in INSTRUCTIONS]
+    tasks.append(("ldmatrix dump", run_dumps))
+    tasks.append(("transpose", run_transposes))
+    tasks.append(("matmul", run_matmuls))
+    return tasks
 
 
 def record(progress: Progress = iter) -> Recording:
     """Run every kernel. A part that this GPU cannot run is noted, and the rest goes on."""
-    device = find_device()
-    recording = Recording(device, datetime.date.today().isoformat(), irlab.__version__)
-
-    def run_probes(instruction: Instruction) -> None:
-        device.require(instruction.kernel.arch, instruction.op)
-        for name, addresses in patterns_for(instruction):
-            width, op = instruction.bytes_per_lane, instruction.op
-            recording.probes.append(probe(addresses, width, op, transpose=instruction.transpose, name=name))
-
-    tasks: list[Task] = [
-        *((str(instruction), partial(run_probes, instruction)) for instruction in INSTRUCTIONS),
-        ("ldmatrix dump", lambda: recording.fragments.extend(dump_fragments(*dump) for dump in DUMPS)),
-        ("transpose", lambda: recording.transposes.extend(transpose.time_transposes())),
-        ("matmul", lambda: recording.matmuls.extend(matmul.time_matmuls())),
-    ]
-    for _, task in progress(tasks):
+    recording = Recording(find_device(), datetime.date.today().isoformat(), irlab.__version__)
+    for _, task in progress(_tasks(recording)):
         try:
             task()
         except GpuUnavailable as reason:

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from types import ModuleType
 
 OLDEST_ARCH = 75
 LAB_WITH_CUPY = "uv run --extra cuda13 irlab lab"
@@ -23,6 +23,8 @@ class WrongResult(RuntimeError):
 
 @dataclass(frozen=True)
 class Device:
+    """A GPU, and the versions of the software that drives it."""
+
     name: str
     arch: int  # compute capability times ten: 90 is sm_90
     multiprocessors: int
@@ -36,8 +38,11 @@ class Device:
         return f"{self.name} (sm_{self.arch})"
 
     def require(self, arch: int, what: str) -> None:
+        """Raises GpuUnavailable if this GPU is older than sm_<arch>, which `what` needs."""
         if self.arch < arch:
-            raise GpuUnavailable(f"The {self} is too old for {what}: use a GPU of sm_{arch} or newer.")
+            raise GpuUnavailable(
+                f"The {self} is too old for {what}: use a GPU of sm_{arch} or newer."
+            )
 
 
 def has_nvidia_driver() -> bool:
@@ -48,10 +53,11 @@ def has_cupy() -> bool:
     return importlib.util.find_spec("cupy") is not None
 
 
-def import_cupy() -> Any:
+def import_cupy() -> ModuleType:
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # it warns of a missing toolkit; our own sentence follows if that matters
+            # CuPy warns of a missing toolkit. If that matters, our own sentence follows.
+            warnings.simplefilter("ignore")
             return importlib.import_module("cupy")
     except ImportError as error:
         state = "is not installed" if error.name == "cupy" else "is installed but does not load"
@@ -62,7 +68,7 @@ def import_cupy() -> Any:
 
 
 @contextmanager
-def plain_errors() -> Iterator[Any]:
+def plain_errors() -> Iterator[ModuleType]:
     """Gives CuPy, and turns what CUDA may throw into a sentence."""
     cupy = import_cupy()
     try:
@@ -70,28 +76,46 @@ def plain_errors() -> Iterator[Any]:
     except (GpuUnavailable, WrongResult):
         raise
     except (MemoryError, RuntimeError, ImportError, OSError) as error:
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
-        if isinstance(error, MemoryError) or "out of memory" in cause:
-            raise GpuUnavailable(
-                "There is too little free memory: close other GPU programs or use a smaller size."
-            ) from error
-        raise GpuUnavailable(
-            f"CUDA failed ({cause}): check that irlab's cuda12 or cuda13 extra is installed and matches `nvidia-smi`."
-        ) from error
+        raise GpuUnavailable(_sentence_for(error)) from error
+
+
+def _sentence_for(error: Exception) -> str:
+    message = str(error).strip()
+    if not message:
+        message = type(error).__name__
+    cause = message.splitlines()[0].rstrip(".")
+    if isinstance(error, MemoryError) or "out of memory" in cause:
+        return "There is too little free memory: close other GPU programs or use a smaller size."
+    return (
+        f"CUDA failed ({cause}): "
+        "check that irlab's cuda12 or cuda13 extra is installed and matches `nvidia-smi`."
+    )
+
+
+def _major(cuda_version: int) -> int:
+    """CUDA writes a version as 1000 * major + 10 * minor."""
+    return cuda_version // 1000
+
+
+def _minor(cuda_version: int) -> int:
+    return (cuda_version % 1000) // 10
 
 
 def find_device() -> Device:
     """The GPU that kernels will run on. Raises GpuUnavailable if there is none."""
     with plain_errors() as cupy:
         runtime = cupy.cuda.runtime
-        driver = runtime.driverGetVersion()
-        if driver and driver // 1000 < runtime.runtimeGetVersion() // 1000:
+        driver = runtime.driverGetVersion()  # 0 if there is no driver
+        if driver and _major(driver) < _major(runtime.runtimeGetVersion()):
             raise GpuUnavailable(
-                f"The NVIDIA driver only supports CUDA {driver // 1000}, which is older than this CuPy: "
-                "update the driver, or install irlab's cuda12 extra instead."
+                f"The NVIDIA driver only supports CUDA {_major(driver)}, which is older than this "
+                "CuPy: update the driver, or install irlab's cuda12 extra instead."
             )
         if not driver or not cupy.cuda.is_available():
-            raise GpuUnavailable("No NVIDIA GPU was found: to run kernels, use a machine that has one and its driver.")
+            raise GpuUnavailable(
+                "No NVIDIA GPU was found: "
+                "to run kernels, use a machine that has one and its driver."
+            )
         properties = runtime.getDeviceProperties(runtime.getDevice())
         device = Device(
             name=properties["name"].decode(),
@@ -99,7 +123,7 @@ def find_device() -> Device:
             multiprocessors=properties["multiProcessorCount"],
             memory_bytes=properties["totalGlobalMem"],
             shared_bytes_per_block=properties["sharedMemPerBlockOptin"],
-            driver_cuda=f"{driver // 1000}.{driver % 1000 // 10}",
+            driver_cuda=f"{_major(driver)}.{_minor(driver)}",
             nvrtc=".".join(map(str, cupy.cuda.nvrtc.getVersion())),
             cupy=cupy.__version__,
         )

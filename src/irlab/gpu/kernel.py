@@ -1,11 +1,12 @@
-"""A `.cu` file plus the definitions that Python writes for it: how it is compiled, launched and timed."""
+"""How a kernel is compiled, launched and timed."""
 
 import functools
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
 from irlab.banks import Layout
 from irlab.gpu.device import OLDEST_ARCH, GpuUnavailable, find_device, plain_errors
@@ -18,8 +19,25 @@ TIMED_RUNS = 25
 Launch = Callable[..., None]
 
 
+class _RawKernel(Protocol):
+    """What irlab uses of `cupy.RawKernel`."""
+
+    max_dynamic_shared_size_bytes: int
+
+    def __call__(
+        self,
+        grid: tuple[int, ...],
+        block: tuple[int, ...],
+        args: tuple[object, ...],
+        *,
+        shared_mem: int,
+    ) -> None: ...
+
+
 @dataclass(frozen=True)
 class Kernel:
+    """A function in a `.cu` file, and the definitions that Python writes for it."""
+
     label: str
     file: str
     entry: str
@@ -28,12 +46,13 @@ class Kernel:
 
     @property
     def body(self) -> str:
-        return f"{self.definitions}\n{(SOURCES / self.file).read_text(encoding='utf-8')}"
+        """The definitions, then the kernel's file."""
+        return f"{self.definitions}\n{_read_source(self.file)}"
 
     @property
     def source(self) -> str:
         """Exactly what is compiled."""
-        return f"{(SOURCES / 'ptx.cuh').read_text(encoding='utf-8')}\n{self.body}"
+        return f"{_read_source('ptx.cuh')}\n{self.body}"
 
     def compile(self, arch: int) -> bytes:
         """Machine code for sm_<arch>. This needs no GPU, unlike CuPy's own compile step."""
@@ -42,9 +61,11 @@ class Kernel:
             program = nvrtc.createProgram(self.source, self.file, [], [])
             try:
                 nvrtc.compileProgram(program, [*OPTIONS, f"-arch=sm_{arch}"])
-                return bytes(nvrtc.getCUBIN(program)) + b"\0"  # CuPy cuts the last byte off, as if it ended a string
+                # CuPy cuts the last byte off, as if it ended a string.
+                return bytes(nvrtc.getCUBIN(program)) + b"\0"
             except nvrtc.NVRTCError as error:
-                raise RuntimeError(f"{self.label}, sm_{arch}: {nvrtc.getProgramLog(program)}") from error
+                log = nvrtc.getProgramLog(program)
+                raise RuntimeError(f"{self.label}, sm_{arch}: {log}") from error
             finally:
                 nvrtc.destroyProgram(program)
 
@@ -54,27 +75,35 @@ class Kernel:
         device.require(self.arch, self.label)
         if shared_bytes > device.shared_bytes_per_block:
             raise GpuUnavailable(
-                f"The {self.label} needs {shared_bytes} bytes of shared memory and the {device} has "
-                f"{device.shared_bytes_per_block}: use a smaller tile."
+                f"The {self.label} needs {shared_bytes} bytes of shared memory "
+                f"and the {device} has {device.shared_bytes_per_block}: use a smaller tile."
             )
         raw = _raw_kernel(self)
         raw.max_dynamic_shared_size_bytes = device.shared_bytes_per_block
         return lambda *arguments: raw(grid, (threads,), arguments, shared_mem=shared_bytes)
 
 
+def _read_source(file: str) -> str:
+    return (SOURCES / file).read_text(encoding="utf-8")
+
+
 @functools.lru_cache(maxsize=64)
-def _raw_kernel(kernel: Kernel) -> Any:
+def _raw_kernel(kernel: Kernel) -> _RawKernel:
     with plain_errors() as cupy:
-        return cupy.RawKernel(kernel.source, kernel.entry, options=OPTIONS)
+        raw: _RawKernel = cupy.RawKernel(kernel.source, kernel.entry, options=OPTIONS)
+        return raw
 
 
 def constants(**values: int) -> str:
-    return "".join(f"constexpr unsigned {name} = {int(value)};\n" for name, value in values.items())
+    """A line of C++ for each value, which defines it under its name."""
+    lines = [f"constexpr unsigned {name} = {int(value)};\n" for name, value in values.items()]
+    return "".join(lines)
 
 
 def layout_definitions(layout: Layout) -> str:
     """The layout in C++. Kernels find their elements through `tile_offset` alone."""
-    sizes = constants(ROWS=layout.rows, COLUMNS=layout.columns, TILE_ELEMENTS=layout.rows * layout.pitch)
+    elements = layout.rows * layout.pitch
+    sizes = constants(ROWS=layout.rows, COLUMNS=layout.columns, TILE_ELEMENTS=elements)
     signature = "__device__ inline unsigned tile_offset(unsigned row, unsigned col)"
     return f"{sizes}{signature} {{ return {layout.c_expression()}; }}\n"
 
@@ -97,14 +126,19 @@ class Timing:
 
     @property
     def rate(self) -> float:
-        return self.work / self.milliseconds / {"GB/s": 1e6, "TFLOP/s": 1e9}[self.unit]
+        work_per_ms = self.work / self.milliseconds
+        return work_per_ms / {"GB/s": 1e6, "TFLOP/s": 1e9}[self.unit]
 
     def __str__(self) -> str:
-        return f"{self.name}: {self.milliseconds:.3f} ms, {self.rate:.0f} {self.unit}, measured on {self.device}"
+        figures = f"{self.milliseconds:.3f} ms, {self.rate:.0f} {self.unit}"
+        return f"{self.name}: {figures}, measured on {self.device}"
 
 
 def time_runs(run: Callable[[], object]) -> list[float]:
-    """Milliseconds of each run after a warm-up. All are queued before any is awaited, so the GPU never idles."""
+    """The milliseconds that each run takes, after a warm-up.
+
+    All runs are queued before any is awaited, so the GPU never idles.
+    """
     with plain_errors() as cupy:
         events = [cupy.cuda.Event() for _ in range(TIMED_RUNS + 1)]
         for _ in range(WARM_UP_RUNS):
@@ -114,4 +148,4 @@ def time_runs(run: Callable[[], object]) -> list[float]:
             run()
             event.record()
         events[-1].synchronize()
-        return [round(cupy.cuda.get_elapsed_time(events[i], events[i + 1]), 5) for i in range(TIMED_RUNS)]
+        return [round(cupy.cuda.get_elapsed_time(start, end), 5) for start, end in pairwise(events)]

@@ -1,7 +1,6 @@
 """The wavefront probe: how many cycles one shared-memory instruction really takes."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +10,7 @@ from irlab.banks.architectures import WIDTHS, WORD_BYTES
 from irlab.banks.cost import LANES, WAVEFRONT_BYTES, Addresses, Ints, checked_addresses
 from irlab.banks.fragments import MATRIX_COUNTS, MATRIX_ROWS
 from irlab.gpu.device import OLDEST_ARCH, WrongResult, find_device, plain_errors
+from irlab.gpu.fragments import matrix_op_name
 from irlab.gpu.kernel import Kernel, constants
 from irlab.words import counted
 
@@ -21,10 +21,13 @@ LAUNCHES = 3
 
 MATRIX_OPS = ("ldmatrix", "stmatrix")
 Bytes = NDArray[np.uint8]
+Registers = NDArray[np.uint32]
 
 
 @dataclass(frozen=True)
 class Instruction:
+    """A shared-memory instruction. Only ldmatrix and stmatrix have `matrices` and `transpose`."""
+
     op: str
     bytes_per_lane: int
     matrices: int = 0
@@ -32,16 +35,22 @@ class Instruction:
 
     def __str__(self) -> str:
         if self.matrices:
-            return f"{self.op}.x{self.matrices}{'.trans' * self.transpose}"
+            return matrix_op_name(self.op, self.matrices, self.transpose)
         return f"{self.op} {self.bytes_per_lane} B"
 
     @property
     def registers(self) -> int:
-        return self.matrices or max(1, self.bytes_per_lane // WORD_BYTES)
+        """How many 32-bit registers hold one lane's data."""
+        if self.matrices:
+            return self.matrices
+        return max(1, self.bytes_per_lane // WORD_BYTES)
 
     @property
     def kernel(self) -> Kernel:
-        definitions = f"#define OP {self.op.upper().replace('.', '_')}\n" + constants(
+        """The probe of this instruction."""
+        macro = self.op.upper().replace(".", "_")
+        definitions = f"#define OP {macro}\n"
+        definitions += constants(
             BYTES=self.bytes_per_lane,
             REGISTERS=self.registers,
             TRANSPOSE=self.transpose,
@@ -52,24 +61,35 @@ class Instruction:
         return Kernel(f"probe of {self}", "probe.cu", "probe", definitions, arch)
 
     def bytes_touched(self, addresses: Ints) -> Ints:
-        """For each lane, the address of each byte of its registers. Rows of inactive lanes are meaningless."""
+        """For each lane, the address of each byte of its registers. Ignore inactive lanes' rows."""
         if not self.matrices:
             return addresses[:, None] + np.arange(self.bytes_per_lane)
         source = fragment_map(self.matrices, self.transpose)
-        halves = addresses[source[..., 0]] + 2 * source[..., 1]
+        address_lane = source[..., 0]
+        element = source[..., 1]
+        halves = addresses[address_lane] + 2 * element
         touched: Ints = (halves[..., None] + np.arange(2)).reshape(LANES, -1)
         return touched
 
 
-INSTRUCTIONS = [
-    *(Instruction(op, width) for op in ("load", "store", "cp.async") for width in WIDTHS[op]),
-    *(Instruction(op, 16, count, trans) for op in MATRIX_OPS for count in MATRIX_COUNTS for trans in (False, True)),
-]
+def _all_instructions() -> list[Instruction]:
+    instructions = []
+    for op in "load", "store", "cp.async":
+        for width in WIDTHS[op]:
+            instructions.append(Instruction(op, width))
+    for op in MATRIX_OPS:
+        for matrices in MATRIX_COUNTS:
+            instructions.append(Instruction(op, 16, matrices, transpose=False))
+            instructions.append(Instruction(op, 16, matrices, transpose=True))
+    return instructions
+
+
+INSTRUCTIONS = _all_instructions()
 
 
 @dataclass(frozen=True)
 class Probe:
-    """One measured access pattern. The raw figures are kept, and everything else is derived from them."""
+    """One measured access pattern. The raw figures are kept, and all else is derived from them."""
 
     name: str
     device: str
@@ -100,7 +120,12 @@ class Probe:
 
 
 def probe(
-    addresses: Addresses, bytes_per_lane: int, op: str = "load", *, transpose: bool = False, name: str = ""
+    addresses: Addresses,
+    bytes_per_lane: int,
+    op: str = "load",
+    *,
+    transpose: bool = False,
+    name: str = "",
 ) -> Probe:
     """Measure on the GPU what `irlab.wavefronts` predicts from the same arguments."""
     lanes = checked_addresses(addresses, bytes_per_lane, op)
@@ -108,16 +133,24 @@ def probe(
     plan = ProbePlan(instruction, lanes)
     with plain_errors() as cupy:
         launch = instruction.kernel.launcher((1,), WARPS * LANES, plan.shared_bytes)
-        before, registers, payload = plan.inputs()
+        memory, registers, payload = plan.inputs()
 
         def cycles_for(rounds: int) -> int:
-            arrays = [cupy.asarray(array) for array in (plan.lanes_as_launched, payload, registers, before)]
+            gpu_lanes = cupy.asarray(plan.lanes_as_launched)
+            gpu_payload = cupy.asarray(payload)
+            gpu_registers = cupy.asarray(registers)
+            gpu_memory = cupy.asarray(memory)
             cycles = cupy.zeros(1, np.int64)
-            launch(*arrays, np.int32(before.size // WORD_BYTES), np.int32(rounds), np.int32(0), cycles)
-            plan.check(before, registers, arrays[3].get(), arrays[2].get(), rounds)
+            words = np.int32(memory.size // WORD_BYTES)
+            zero = np.int32(0)  # one that the compiler cannot see to be zero
+            arrays = (gpu_lanes, gpu_payload, gpu_registers, gpu_memory)
+            launch(*arrays, words, np.int32(rounds), zero, cycles)
+            plan.check(memory, registers, gpu_memory.get(), gpu_registers.get(), rounds)
             return int(cycles.get()[0])
 
-        elapsed = [min(cycles_for(rounds) for _ in range(LAUNCHES)) for rounds in ROUNDS]
+        elapsed = []
+        for rounds in ROUNDS:
+            elapsed.append(min(cycles_for(rounds) for _ in range(LAUNCHES)))
     issued = [WARPS * BURST * rounds for rounds in ROUNDS]
     given = [address if address >= 0 else None for address in lanes.tolist()]
     return Probe(name, find_device().name, instruction, given, issued, elapsed)
@@ -131,7 +164,8 @@ def _instruction_for(lanes: Ints, bytes_per_lane: int, op: str, transpose: bool)
         if transpose:
             raise AccessError(f"only ldmatrix and stmatrix can transpose, not {op}")
         return Instruction(op, bytes_per_lane)
-    if active not in [list(range(MATRIX_ROWS * count)) for count in MATRIX_COUNTS]:
+    allowed = [list(range(MATRIX_ROWS * count)) for count in MATRIX_COUNTS]
+    if active not in allowed:
         raise AccessError(f"{op} takes addresses from exactly lanes 0-7, 0-15 or 0-31")
     return Instruction(op, bytes_per_lane, len(active) // MATRIX_ROWS, transpose)
 
@@ -141,34 +175,52 @@ class ProbePlan:
 
     def __init__(self, instruction: Instruction, lanes: Ints) -> None:
         self.instruction = instruction
+        in_bounds = np.maximum(lanes, 0)
         # Every lane runs a matrix instruction, even one whose address is not used.
-        self.lanes_as_launched = (np.maximum(lanes, 0) if instruction.matrices else lanes).astype(np.int32)
+        launched = in_bounds if instruction.matrices else lanes
+        self.lanes_as_launched = launched.astype(np.int32)
         self.active = self.lanes_as_launched >= 0
-        self.touched = instruction.bytes_touched(np.maximum(lanes, 0))
+        self.touched = instruction.bytes_touched(in_bounds)  # [lane, byte]
+        # Each instruction of a burst is one line further on, so it meets the same banks.
         self.burst = self.touched + WAVEFRONT_BYTES * np.arange(BURST)[:, None, None]
-        self.shared_bytes = (int(self.burst.max()) // WAVEFRONT_BYTES + 1) * WAVEFRONT_BYTES
+        last_line = int(self.burst.max()) // WAVEFRONT_BYTES
+        self.shared_bytes = (last_line + 1) * WAVEFRONT_BYTES
         self.random = np.random.default_rng()
-        # What gets stored depends on the bank alone, so it does not matter which lane writes last.
+        # What is stored depends on the bank alone, so it does not matter which lane writes last.
         self.stored = self.random.integers(256, size=WAVEFRONT_BYTES, dtype=np.uint8)
 
-    def inputs(self) -> tuple[Bytes, NDArray[np.uint32], Bytes]:
+    def inputs(self) -> tuple[Bytes, Registers, Bytes]:
         """Shared memory, every thread's registers, and the source of cp.async."""
         payload = self.stored[self.touched % WAVEFRONT_BYTES]
         memory = self.random.integers(256, size=self.shared_bytes, dtype=np.uint8)
         return memory, np.tile(_as_registers(payload), (WARPS, 1, 1)), payload
 
-    def check(self, memory: Bytes, registers: Any, memory_after: Bytes, registers_after: Any, rounds: int) -> None:
-        memory, registers = memory.copy(), registers.copy()
+    def check(
+        self,
+        memory: Bytes,
+        registers: Registers,
+        memory_after: Bytes,
+        registers_after: Registers,
+        rounds: int,
+    ) -> None:
+        """Raises WrongResult unless that many rounds turn the inputs into these outputs."""
+        expected_memory = memory.copy()
+        expected_registers = registers.copy()
         if self.instruction.op in ("load", "ldmatrix"):
-            loaded = _as_registers(memory[self.burst]).sum(axis=0, dtype=np.uint32) * np.uint32(rounds)
-            registers[:, self.active] += loaded[self.active]
+            # The kernel adds all that it loads to its registers.
+            per_round = _as_registers(memory[self.burst]).sum(axis=0, dtype=np.uint32)
+            loaded = per_round * np.uint32(rounds)
+            expected_registers[:, self.active] += loaded[self.active]
         else:
             written = self.burst[:, self.active]
-            memory[written] = self.stored[written % WAVEFRONT_BYTES]
-        if not (np.array_equal(memory, memory_after) and np.array_equal(registers, registers_after)):
+            expected_memory[written] = self.stored[written % WAVEFRONT_BYTES]
+        memory_is_right = np.array_equal(expected_memory, memory_after)
+        registers_are_right = np.array_equal(expected_registers, registers_after)
+        if not (memory_is_right and registers_are_right):
             raise WrongResult(f"The probe of {self.instruction} moved the wrong data.")
 
 
-def _as_registers(data: Bytes) -> Any:
+def _as_registers(data: Bytes) -> Registers:
     """Bytes along the last axis as 32-bit registers; one or two bytes are zero-extended."""
-    return np.ascontiguousarray(data).view(f"<u{min(data.shape[-1], WORD_BYTES)}").astype(np.uint32)
+    bytes_per_register = min(data.shape[-1], WORD_BYTES)
+    return np.ascontiguousarray(data).view(f"<u{bytes_per_register}").astype(np.uint32)

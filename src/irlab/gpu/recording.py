@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from irlab.banks.architectures import WORD_BYTES
 from irlab.banks.cost import BANKS, WAVEFRONT_BYTES
@@ -14,12 +14,18 @@ from irlab.gpu.kernel import Timing
 from irlab.gpu.patterns import FLOOR
 from irlab.gpu.probes import Instruction, Probe
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
 FORMAT = "irlab-gpu-recording"
 VERSION = 1
 
-AGREES, AT_FLOOR, ABOVE_BOUND, DIFFERS = "agrees", "at the floor", "above the lower bound", "differs"
+AGREES = "agrees"
+AT_FLOOR = "at the floor"
+ABOVE_BOUND = "above the lower bound"
+DIFFERS = "differs"
 
-T = TypeVar("T")
+Row = TypeVar("Row", bound="DataclassInstance")
 
 
 class RecordingError(ValueError):
@@ -28,6 +34,8 @@ class RecordingError(ValueError):
 
 @dataclass
 class Recording:
+    """Every figure from one run of `irlab gpu-check`."""
+
     device: Device
     date: str
     irlab: str
@@ -40,80 +48,116 @@ class Recording:
 
     @property
     def cycles_per_wavefront(self) -> int:
-        """Calibrated on the 32-way conflict, since not every GPU serves a wavefront in every cycle."""
-        column = [WAVEFRONT_BYTES * lane for lane in range(BANKS)]
-        worst = (p for p in self.probes if p.instruction == Instruction("load", WORD_BYTES) and p.addresses == column)
-        return max(1, next((round(probe.cycles / BANKS) for probe in worst), 1))
+        """The cycles that a wavefront takes, since not every GPU serves one in every cycle.
+
+        It is calibrated on the 32-way conflict.
+        """
+        word_load = Instruction("load", WORD_BYTES)
+        one_bank = [WAVEFRONT_BYTES * lane for lane in range(BANKS)]
+        for probe in self.probes:
+            if probe.instruction == word_load and probe.addresses == one_bank:
+                return max(1, round(probe.cycles / BANKS))
+        return 1
 
     def verdicts(self) -> list[str]:
         """How each probe stands to today's model.
 
-        An instruction takes some cycles however little it does. Where the model predicts less than this floor,
-        the clock cannot see the cost; all that it can show is that the pattern took no longer than the floor.
+        An instruction takes some cycles however little it does. Where the model predicts less than
+        this floor, the clock cannot see the cost; all that it can show is that the pattern took no
+        longer than the floor.
         """
         unit = self.cycles_per_wavefront
-        floors = {
-            (p.instruction, p.group_size): round(p.cycles / unit) for p in self.probes if p.name.startswith(FLOOR)
-        }
+        floors = {}
+        for probe in self.probes:
+            if probe.name.startswith(FLOOR):
+                floors[probe.instruction, probe.group_size] = round(probe.cycles / unit)
 
         def verdict(probe: Probe) -> str:
-            measured, predicted = round(probe.cycles / unit), probe.predicted
+            measured = round(probe.cycles / unit)
+            predicted = probe.predicted
             if measured == predicted:
                 return AGREES
-            if measured > predicted and probe.instruction.op == "cp.async":
+            if measured < predicted:
+                return DIFFERS
+            if probe.instruction.op == "cp.async":
                 return ABOVE_BOUND
-            return AT_FLOOR if predicted < measured == floors.get((probe.instruction, probe.group_size)) else DIFFERS
+            floor = floors.get((probe.instruction, probe.group_size))
+            return AT_FLOOR if measured == floor else DIFFERS
 
         return [verdict(probe) for probe in self.probes]
 
     @property
     def passed(self) -> bool:
-        return not self.wrong and DIFFERS not in self.verdicts() and all(dump.agrees for dump in self.fragments)
+        """Whether every kernel's output was right, and no measurement contradicts the model."""
+        if self.wrong or DIFFERS in self.verdicts():
+            return False
+        return all(dump.agrees for dump in self.fragments)
 
     def to_json(self) -> str:
         document = {"format": FORMAT, "version": VERSION, **asdict(self)}
-        # Derived figures are written for other readers. Loading works them out again from the raw ones.
+        # Derived figures are written for other readers. Loading works them out again.
         for row, probe in zip(document["probes"], self.probes, strict=True):
-            row |= {"predicted_wavefronts": probe.predicted, "cycles": round(probe.cycles, 3)}
-        for row, timing in zip(
-            document["transposes"] + document["matmuls"], self.transposes + self.matmuls, strict=True
-        ):
-            row |= {"median_ms": timing.milliseconds, "rate": round(timing.rate, 1)}
+            row["predicted_wavefronts"] = probe.predicted
+            row["cycles"] = round(probe.cycles, 3)
+        timing_rows = document["transposes"] + document["matmuls"]
+        for row, timing in zip(timing_rows, self.transposes + self.matmuls, strict=True):
+            row["median_ms"] = timing.milliseconds
+            row["rate"] = round(timing.rate, 1)
 
-        def one_row_per_line(value: object) -> str:
-            if isinstance(value, list) and value:
-                return "[\n" + ",\n".join(map(json.dumps, value)) + "\n]"
-            return json.dumps(value)
-
-        return "{\n" + ",\n".join(f'"{key}": {one_row_per_line(value)}' for key, value in document.items()) + "\n}\n"
+        entries = [f'"{key}": {_one_row_per_line(value)}' for key, value in document.items()]
+        return "{\n" + ",\n".join(entries) + "\n}\n"
 
     @classmethod
     def load(cls, path: str | Path) -> "Recording":
+        """Reads what `to_json` wrote. Raises RecordingError for any other contents."""
         try:
-            document = json.loads(Path(path).read_bytes())
-            if document["format"] != FORMAT:
-                raise ValueError(f"its format is {document['format']!r}")
-            if document["version"] > VERSION:
-                raise ValueError(f"it has version {document['version']}, so it needs a newer irlab")
-            probes = (row | {"instruction": Instruction(**row["instruction"])} for row in document["probes"])
-            return cls(
-                device=Device(**document["device"]),
-                probes=_build(Probe, probes),
-                fragments=_build(FragmentDump, document["fragments"]),
-                transposes=_build(Timing, document["transposes"]),
-                matmuls=_build(Timing, document["matmuls"]),
-                **{key: document[key] for key in ("date", "irlab", "skipped", "wrong")},
-            )
+            return cls._from_json(Path(path).read_bytes())
         except (KeyError, TypeError, ValueError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else error
-            raise RecordingError(f"{path} cannot be read as a recording of `irlab gpu-check`: {cause}") from error
+            message = f"{path} cannot be read as a recording of `irlab gpu-check`: {cause}"
+            raise RecordingError(message) from error
+
+    @classmethod
+    def _from_json(cls, text: bytes) -> "Recording":
+        document = json.loads(text)
+        if document["format"] != FORMAT:
+            raise ValueError(f"its format is {document['format']!r}")
+        if document["version"] > VERSION:
+            raise ValueError(f"it has version {document['version']}, so it needs a newer irlab")
+        probes = (
+            row | {"instruction": Instruction(**row["instruction"])} for row in document["probes"]
+        )
+        return cls(
+            device=Device(**document["device"]),
+            probes=_build(Probe, probes),
+            fragments=_build(FragmentDump, document["fragments"]),
+            transposes=_build(Timing, document["transposes"]),
+            matmuls=_build(Timing, document["matmuls"]),
+            date=document["date"],
+            irlab=document["irlab"],
+            skipped=document["skipped"],
+            wrong=document["wrong"],
+        )
 
 
-def _build(kind: type[T], rows: Iterable[dict[str, Any]]) -> list[T]:
-    names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
-    return [kind(**{name: row[name] for name in names}) for row in rows]
+def _one_row_per_line(value: object) -> str:
+    """The value as JSON, with each item of a list on a line of its own."""
+    if isinstance(value, list) and value:
+        return "[\n" + ",\n".join(map(json.dumps, value)) + "\n]"
+    return json.dumps(value)
+
+
+def _build(kind: type[Row], rows: Iterable[dict[str, object]]) -> list[Row]:
+    """A dataclass from each row. Keys that are no field of it, the derived ones, are left out."""
+    names = [field.name for field in fields(kind)]
+    built = []
+    for row in rows:
+        arguments = {name: row[name] for name in names}
+        built.append(kind(**arguments))
+    return built
 
 
 def bundled_recordings() -> list[Recording]:
     """The recordings that come with irlab."""
-    return [Recording.load(path) for path in sorted(Path(__file__).with_name("recordings").glob("*.json"))]
+    folder = Path(__file__).with_name("recordings")
+    return [Recording.load(path) for path in sorted(folder.glob("*.json"))]
