@@ -1,6 +1,6 @@
 """See what MLIR and a GPU do with your code, and why.
 
-Each name is imported when it is first used, so `import irlab` loads neither numpy, Jupyter nor CuPy.
+Each name is imported when first used, so `import irlab` loads neither numpy, Jupyter nor CuPy.
 """
 
 import importlib
@@ -10,10 +10,18 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
     from irlab.banks import Layout, wavefronts
     from irlab.ir import IRError
     from irlab.ir.syntax.parser import parse_type
-    from irlab.passes import canonicalize, optimize_shared_memory, parse, solve_shared_memory, verify
+    from irlab.passes import (
+        canonicalize,
+        optimize_shared_memory,
+        parse,
+        solve_shared_memory,
+        verify,
+    )
     from irlab.profiler import profile
     from irlab.rules import CompilerCrash
 
@@ -31,12 +39,18 @@ __all__ = [
     "wavefronts",
 ]
 
+# The module that each public name comes from.
 _HOMES = {
     "CompilerCrash": "rules",
     "IRError": "ir",
     "Layout": "banks",
+    "canonicalize": "passes",
+    "optimize_shared_memory": "passes",
+    "parse": "passes",
     "parse_type": "ir.syntax.parser",
     "profile": "profiler",
+    "solve_shared_memory": "passes",
+    "verify": "passes",
     "wavefronts": "banks",
 }
 _PACKAGES = ("analysis", "banks", "course", "gpu", "ir", "passes", "rules", "views")
@@ -45,8 +59,9 @@ _PACKAGES = ("analysis", "banks", "course", "gpu", "ir", "passes", "rules", "vie
 def __getattr__(name: str) -> Any:
     if name in _PACKAGES:
         return importlib.import_module(f"irlab.{name}")
-    if name in __all__:
-        return getattr(importlib.import_module(f"irlab.{_HOMES.get(name, 'passes')}"), name)
+    if name in _HOMES:
+        home = importlib.import_module(f"irlab.{_HOMES[name]}")
+        return getattr(home, name)
     raise AttributeError(f"module 'irlab' has no attribute {name!r}")
 
 
@@ -54,11 +69,17 @@ def __dir__() -> list[str]:
     return [*__all__, *_PACKAGES]
 
 
-def load_ipython_extension(shell: Any) -> None:
-    """Adds the `%%mlir` cell magic. `%load_ext irlab` calls this, and so does importing irlab in a notebook."""
+def load_ipython_extension(shell: "InteractiveShell") -> None:
+    """Adds the `%%mlir` cell magic.
+
+    `%load_ext irlab` calls this, and so does importing irlab in a notebook.
+    """
 
     def mlir(line: str, cell: str) -> None:
-        """Show the cell's IR in the rule explorer. `%%mlir --help` lists the flags, such as `--canonicalize`."""
+        """Show the cell's IR in the rule explorer.
+
+        `%%mlir --help` lists the flags, such as `--canonicalize`.
+        """
         from IPython.display import display
 
         from irlab.views.magic import explorers
@@ -77,5 +98,13 @@ def _with_a_body(lines: list[str]) -> list[str]:
     return lines
 
 
-if (_ipython := sys.modules.get("IPython")) and (_shell := _ipython.get_ipython()):
-    load_ipython_extension(_shell)
+def _load_into_running_shell() -> None:
+    ipython = sys.modules.get("IPython")  # if nobody has imported it, no notebook is running
+    if not ipython:
+        return
+    shell = ipython.get_ipython()
+    if shell:
+        load_ipython_extension(shell)
+
+
+_load_into_running_shell()

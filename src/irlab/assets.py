@@ -1,9 +1,11 @@
-"""Where the lessons and the widgets' JavaScript are: inside an installed wheel, or at the top of a checkout."""
+"""Where the lessons and the widgets' JavaScript are: in a wheel, or at the top of a checkout."""
 
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
-_ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
+_BUNDLED = _PACKAGE / "bundled"
+_CHECKOUT = _PACKAGE.parent.parent
+_ROOT = _BUNDLED if _BUNDLED.is_dir() else _CHECKOUT
 
 LESSONS = _ROOT / "notebooks"
 WIDGETS = _ROOT / "widgets"

@@ -30,7 +30,7 @@ def write_whole(path: Path, contents: bytes) -> None:
 
 
 def write_new(path: Path, contents: bytes) -> bool:
-    """Write a file that is not there yet. If something has that name, do nothing and return False."""
+    """Write a file that is not there yet. If the name is taken, do nothing and return False."""
     if os.path.lexists(path):
         return False
     with _errors_naming(path):
@@ -53,13 +53,19 @@ def _status_of(path: Path) -> os.stat_result | None:
 
 
 def _is_stream(path: Path, status: os.stat_result) -> bool:
-    """A device or a pipe cannot be replaced. Nor may the file that a shell opened for /dev/stdout."""
+    """Whether the path must be written to, since it cannot be replaced.
+
+    That holds for a device, a pipe, and the file that a shell opened for /dev/stdout.
+    """
     names_a_descriptor = path.parent in (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
     return names_a_descriptor or not stat.S_ISREG(status.st_mode)
 
 
 @contextmanager
-def _draft_beside(path: Path, contents: bytes, like: os.stat_result | None = None) -> Iterator[Path]:
+def _draft_beside(
+    path: Path, contents: bytes, like: os.stat_result | None = None
+) -> Iterator[Path]:
+    """Gives a hidden file that holds the contents, and removes it unless it has been renamed."""
     draft = path.with_name(f".irlab-{secrets.token_hex(8)}.part")
     try:
         with draft.open("xb") as file:
@@ -74,7 +80,7 @@ def _draft_beside(path: Path, contents: bytes, like: os.stat_result | None = Non
 
 
 def _copy_rights(old: os.stat_result, draft: Path) -> None:
-    """As far as this user and this file system allow."""
+    """Gives the draft the old file's owner and mode, as far as user and file system allow."""
     if hasattr(os, "chown"):
         with suppress(OSError):
             os.chown(draft, -1, old.st_gid)
@@ -85,7 +91,7 @@ def _copy_rights(old: os.stat_result, draft: Path) -> None:
 
 @contextmanager
 def _errors_naming(path: Path) -> Iterator[None]:
-    """The user never named the draft, and a full disk names no file at all."""
+    """Makes each OSError name `path`, where it would name the draft, or no file at all."""
     try:
         yield
     except OSError as error:

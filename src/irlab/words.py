@@ -9,4 +9,6 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     """
     if count == 1:
         return f"{count} {noun}"
-    return f"{count} {plural or noun + 's'}"
+    if not plural:
+        plural = f"{noun}s"
+    return f"{count} {plural}"

@@ -16,7 +16,9 @@ def measured(monkeypatch):
     return recording
 
 
-def test_a_full_disk_loses_no_figure_and_the_second_run_is_whole(irlab_cli, measured, monkeypatch, tmp_path):
+def test_a_full_disk_loses_no_figure_and_the_second_run_is_whole(
+    irlab_cli, measured, monkeypatch, tmp_path
+):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 

@@ -28,12 +28,18 @@ def test_adds_what_is_missing_and_keeps_a_learners_work(irlab_cli, tmp_path, lau
     done = irlab_cli("lab", tmp_path)
     assert done.returncode == 0 and "00_tour.ipynb is cut short or damaged" in done.stderr
     assert (tmp_path / "00_tour.ipynb").read_text() == "mine"
-    assert {path.name for path in tmp_path.iterdir()} == {path.name for path in LESSONS.glob("*.ipynb")}
-    assert "--ServerApp.ip=127.0.0.1" in launches[0] and not any("token" in argument for argument in launches[0])
+    assert {path.name for path in tmp_path.iterdir()} == {
+        path.name for path in LESSONS.glob("*.ipynb")
+    }
+    assert "--ServerApp.ip=127.0.0.1" in launches[0] and not any(
+        "token" in argument for argument in launches[0]
+    )
 
 
 @pytest.mark.parametrize(("driver", "cupy"), [(True, False), (True, True), (False, False)])
-def test_points_to_cupy_when_there_is_a_driver_without_it(irlab_cli, tmp_path, launches, monkeypatch, driver, cupy):
+def test_points_to_cupy_when_there_is_a_driver_without_it(
+    irlab_cli, tmp_path, launches, monkeypatch, driver, cupy
+):
     monkeypatch.setattr(lab, "has_nvidia_driver", lambda: driver)
     monkeypatch.setattr(lab, "has_cupy", lambda: cupy)
     assert ("--extra cuda13" in irlab_cli("lab", tmp_path).stdout) == (driver and not cupy)
@@ -47,7 +53,9 @@ def test_a_file_in_the_folders_place_is_an_error(irlab_cli, tmp_path, launches):
 def test_a_learner_sees_nothing_of_an_installed_nbgrader(irlab_cli, tmp_path, launches):
     def nbgraders_parts():
         """Whether each is on, as Jupyter reads its settings."""
-        servers = ExtensionConfigManager(read_config_path=jupyter_config_path()).get_jpserver_extensions()
+        servers = ExtensionConfigManager(
+            read_config_path=jupyter_config_path()
+        ).get_jpserver_extensions()
         menus = "@jupyter/nbgrader" not in get_page_config([]).get("disabledExtensions", [])
         return [menus, *(is_on for name, is_on in servers.items() if name.startswith("nbgrader"))]
 

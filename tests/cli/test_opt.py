@@ -16,7 +16,7 @@ INVALID = """func.func @f(%m: memref<8x8xf32, 3>, %i: index) {
   %r = nvgpu.ldmatrix %m[%i, %i] {numTiles = 4 : i32, transpose = false} : memref<8x8xf32, 3> -> vector<4xf32>
   return
 }
-"""
+"""  # noqa: E501
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,9 @@ def test_takes_mlir_opts_flags_before_or_after_the_file(irlab_cli, tmp_path, fla
     ids=["crlf", "cr", "bom", "tabs", "nbsp", "no last newline"],
 )
 def test_however_a_file_was_saved_the_result_is_the_same(irlab_cli, saved):
-    assert irlab_cli("opt", "--canonicalize", stdin=saved) == irlab_cli("opt", "--canonicalize", stdin=FOLDS)
+    assert irlab_cli("opt", "--canonicalize", stdin=saved) == irlab_cli(
+        "opt", "--canonicalize", stdin=FOLDS
+    )
 
 
 @pytest.mark.parametrize(
@@ -101,11 +103,16 @@ def test_output_is_written_only_on_success_and_never_over_the_input(irlab_cli, t
     (file := tmp_path / "in.mlir").write_text(FOLDS, encoding="utf-8")
     out = tmp_path / "out.mlir"
     assert irlab_cli("opt", file, "-o", out, "--mlir-print-op-generic").returncode == 0
-    assert irlab_cli("opt", "-o", out, stdin=INVALID).returncode == irlab_cli("opt", file, "-o", file).returncode == 1
+    assert (
+        irlab_cli("opt", "-o", out, stdin=INVALID).returncode
+        == irlab_cli("opt", file, "-o", file).returncode
+        == 1
+    )
     assert '"tosa.intdiv"(' in out.read_text() and file.read_text(encoding="utf-8") == FOLDS
 
 
 def test_the_compiler_loads_nothing_heavy():
     heavy = {"numpy", "matplotlib", "ipywidgets", "cupy"}
     check = f"import irlab, sys; irlab.canonicalize(''); print(*{heavy} & set(sys.modules))"
-    assert subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, check=True).stdout == "\n"
+    done = subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, check=True)
+    assert done.stdout == "\n"

@@ -1,4 +1,4 @@
-"""Commands in real processes, with a disk that fills, streams that are full or closed, and Ctrl-C."""
+"""Commands in real processes, with a disk that fills, full or closed streams, and Ctrl-C."""
 
 import os
 import shutil
@@ -14,7 +14,14 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full
 
 KERNEL = needs.DATA / "kernels/transpose_f32.mlir"
 SMALL_DISK = "ulimit -f 1;"  # no file may pass one block
-PRINTING = ["opt in.mlir", "profile in.mlir", "hunt --programs=1", "opt --list-guards", "opt --help", "--version"]
+PRINTING = [
+    "opt in.mlir",
+    "profile in.mlir",
+    "hunt --programs=1",
+    "opt --list-guards",
+    "opt --help",
+    "--version",
+]
 
 # Runs irlab, and presses Ctrl-C as it imports a module, which then fails as numpy's C code does.
 INTERRUPTED_AT = """
@@ -44,7 +51,11 @@ def shell(tmp_path):
         script = f'irlab() {{ "$0" -B -m irlab "$@"; }}; {line}'
         environment = os.environ | {"PYTHONUNBUFFERED": unbuffered}
         done = subprocess.run(
-            ["sh", "-c", script, sys.executable], cwd=tmp_path, env=environment, capture_output=True, text=True
+            ["sh", "-c", script, sys.executable],
+            cwd=tmp_path,
+            env=environment,
+            capture_output=True,
+            text=True,
         )
         assert "Traceback" not in done.stderr and "Exception ignored" not in done.stderr
         return done
@@ -53,7 +64,9 @@ def shell(tmp_path):
 
 
 @pytest.mark.parametrize("command", PRINTING)
-@pytest.mark.parametrize(("redirection", "cause"), [(">/dev/full", "No space left"), (">&-", "Bad file descriptor")])
+@pytest.mark.parametrize(
+    ("redirection", "cause"), [(">/dev/full", "No space left"), (">&-", "Bad file descriptor")]
+)
 def test_output_that_goes_nowhere_is_an_error(shell, command, redirection, cause):
     done = shell(f"irlab {command} {redirection}")
     assert done.returncode == 1 and f"irlab: error: standard output: {cause}" in done.stderr
@@ -107,7 +120,10 @@ def test_a_library_can_still_log_on_exit():
         "doctor.run = lambda _: logs.append(sys.stderr) or 0\n"
         "main(['doctor']); print('Goodbye', file=logs[0])"
     )
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr == "Goodbye\n"
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+        == "Goodbye\n"
+    )
 
 
 def test_output_may_be_a_stream(shell, tmp_path):
@@ -147,5 +163,7 @@ def test_a_release_onto_a_full_disk_is_right_the_second_time(shell, irlab_cli, t
     ],
 )
 def test_ctrl_c_at_start_up_ends_quietly(module, arguments):
-    done = subprocess.run([sys.executable, "-c", INTERRUPTED_AT, module, *arguments], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", INTERRUPTED_AT, module, *arguments], capture_output=True, text=True
+    )
     assert (done.returncode, done.stderr) == (130, "")

@@ -1,4 +1,4 @@
-"""The `irlab` command. This module imports little, since Ctrl-C is not handled until `main` runs."""
+"""The `irlab` command. This module imports little, since only `main` handles Ctrl-C."""
 
 import signal
 import sys
@@ -14,7 +14,7 @@ class CommandError(Exception):
 
 @contextmanager
 def interrupts_held() -> Iterator[None]:
-    """Ctrl-C waits until the block ends. Inside an import it can be lost, or become another error."""
+    """Ctrl-C waits until the block ends. In an import it can be lost, or become another error."""
     if not hasattr(signal, "pthread_sigmask"):  # Windows
         yield
         return
@@ -29,6 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with interrupts_held():
             from irlab.cli import commands
-        return commands.run(list(sys.argv[1:] if argv is None else argv))
+        if argv is None:
+            argv = sys.argv[1:]
+        return commands.run(list(argv))
     except KeyboardInterrupt:
         return INTERRUPTED

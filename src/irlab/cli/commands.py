@@ -31,7 +31,9 @@ def run(arguments: list[str]) -> int:
         except BrokenPipeError:  # the reader has seen enough, as `head` has
             return 1
         except OSError as error:
-            return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+            if error.filename:
+                return _fail(f"{error.filename}: {error.strerror}")
+            return _fail(str(error))
         except CommandError as error:
             return _fail(str(error))
         except MemoryError:
@@ -45,7 +47,7 @@ def _fail(message: str) -> int:
 
 
 def _run_and_flush(arguments: list[str]) -> int:
-    """A command has not succeeded until its output is out. That goes for --help too, which exits."""
+    """A command has not succeeded until its output is out. Nor has --help, which exits."""
     try:
         return _run_command(arguments)
     finally:
@@ -54,20 +56,26 @@ def _run_and_flush(arguments: list[str]) -> int:
 
 
 def _run_command(arguments: list[str]) -> int:
-    if not arguments or arguments[0] not in COMMANDS:
-        _overview().parse_args(arguments or ["--help"])  # prints the help, the version or an error, and exits
+    if not arguments:
+        arguments = ["--help"]
+    if arguments[0] not in COMMANDS:
+        _overview().parse_args(arguments)  # prints the help, the version or an error, and exits
     name, *rest = arguments
     with interrupts_held():
         # Only this one is imported, so that each starts fast.
         command = importlib.import_module(f"irlab.cli.{name.replace('-', '_')}")
-    parser = argparse.ArgumentParser(prog=f"irlab {name}", description=COMMANDS[name], allow_abbrev=False)
+    parser = argparse.ArgumentParser(
+        prog=f"irlab {name}", description=COMMANDS[name], allow_abbrev=False
+    )
     command.add_arguments(parser)
     parse_flags = getattr(command, "parse_flags", argparse.ArgumentParser.parse_args)
-    return int(command.run(parse_flags(parser, rest)))
+    options = parse_flags(parser, rest)
+    return int(command.run(options))
 
 
 def _overview() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="irlab", description="See what MLIR and a GPU do with your code, and why.")
+    description = "See what MLIR and a GPU do with your code, and why."
+    parser = argparse.ArgumentParser(prog="irlab", description=description)
     parser.add_argument("--version", action="version", version=f"irlab {irlab.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, purpose in COMMANDS.items():

@@ -9,8 +9,14 @@ from irlab.files import write_new
 
 
 def add_missing(folder: Path, files: Mapping[Path, bytes]) -> list[Path]:
-    """Returns the names that were there already, and warns of each that is not whole."""
-    kept = [name for name, contents in files.items() if not write_new(folder / name, contents)]
+    """Writes each file that the folder lacks, and returns the names that were there already.
+
+    Warns of each of those that is not whole.
+    """
+    kept = []
+    for name, contents in files.items():
+        if not write_new(folder / name, contents):
+            kept.append(name)
     for name in kept:
         if _is_cut_short(folder / name, files[name]):
             print(
@@ -22,17 +28,21 @@ def add_missing(folder: Path, files: Mapping[Path, bytes]) -> list[Path]:
 
 
 def _is_cut_short(path: Path, whole: bytes) -> bool:
-    """Another version may have written the file, so it need not be a part of today's."""
+    """Whether a file is damaged. Another version may have written it, so it may well differ."""
     try:
         found = path.read_bytes() if path.is_file() else whole
     except PermissionError:
         return False
     if path.suffix == ".ipynb":
-        try:
-            json.loads(found)
-        except ValueError:
-            return True
-        return False
+        return not _is_json(found)
     if path.suffix == ".html" and found.startswith(b"<!DOCTYPE html>"):
         return b"</html>" not in found
     return len(found) < len(whole) and whole.startswith(found)
+
+
+def _is_json(contents: bytes) -> bool:
+    try:
+        json.loads(contents)
+    except ValueError:
+        return False
+    return True

@@ -20,7 +20,7 @@ def _open(file: str) -> BinaryIO:
 
 
 def _is_same_file(stream: BinaryIO, output: Path | None) -> bool:
-    """A terminal or /dev/null may well be both read and written, so only a regular file counts."""
+    """Whether the input is also the output. A terminal or /dev/null may be, and does not count."""
     try:
         read = os.fstat(stream.fileno())
         written = output.stat() if output else os.fstat(sys.stdout.fileno())
@@ -30,13 +30,14 @@ def _is_same_file(stream: BinaryIO, output: Path | None) -> bool:
 
 
 def read_source(file: str, output: Path | None = None) -> Source:
-    """`-` is standard input. It is an error if `output`, by default standard output, is that same file."""
+    """The text of a file, or of standard input for `-`.
+
+    It is an error if `output`, by default standard output, is that same file.
+    """
     name = "<stdin>" if file == "-" else file
     with _open(file) as stream:
         if _is_same_file(stream, output):
-            if output:
-                raise CommandError(f"-o would overwrite the input, {output}: choose another name")
-            raise CommandError(f"standard output goes to the input, {name}: send it to another file")
+            raise CommandError(_overwrite_message(name, output))
         data = stream.read(limits.FILE_BYTES + 1)
     if len(data) > limits.FILE_BYTES:
         raise CommandError(f"{name} is over irlab's limit of {limits.FILE_BYTES // 2**20} MiB")
@@ -45,6 +46,13 @@ def read_source(file: str, output: Path | None = None) -> Source:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise CommandError(
-            f"{name}, line {line}, is not UTF-8 text. If it is UTF-16 or another encoding, save it as UTF-8; "
+            f"{name}, line {line}, is not UTF-8 text. "
+            "If it is UTF-16 or another encoding, save it as UTF-8; "
             "if it is MLIR bytecode, print it with mlir-opt first"
         ) from error
+
+
+def _overwrite_message(input_name: str, output: Path | None) -> str:
+    if output:
+        return f"-o would overwrite the input, {output}: choose another name"
+    return f"standard output goes to the input, {input_name}: send it to another file"

@@ -15,8 +15,15 @@ from irlab.gpu.report import report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--compile-only", action="store_true", help="only compile every kernel; needs no GPU")
-    parser.add_argument("--out", type=Path, metavar="FILE", help="a new file for the recording (irlab-gpu-TIME.json)")
+    parser.add_argument(
+        "--compile-only", action="store_true", help="only compile every kernel; needs no GPU"
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="a new file for the recording (irlab-gpu-TIME.json)",
+    )
 
 
 def run(options: argparse.Namespace) -> int:
@@ -34,13 +41,18 @@ def compile_all() -> int:
             if arch >= kernel.arch:
                 kernel.compile(arch)
     for arch in TARGETS:
-        print(f"sm_{arch}: compiled {sum(arch >= kernel.arch for kernel in kernels)} of {len(kernels)} kernels")
-    print("sm_75 has no cp.async, which the matmul uses, and only sm_90 has stmatrix. Nothing was run.")
+        compiled = [kernel for kernel in kernels if arch >= kernel.arch]
+        print(f"sm_{arch}: compiled {len(compiled)} of {len(kernels)} kernels")
+    print(
+        "sm_75 has no cp.async, which the matmul uses, and only sm_90 has stmatrix. "
+        "Nothing was run."
+    )
     return 0
 
 
 def measure_all(out: Path | None) -> int:
-    out = out or Path(f"irlab-gpu-{datetime.datetime.now():%Y%m%d-%H%M%S}.json")
+    if out is None:
+        out = Path(f"irlab-gpu-{datetime.datetime.now():%Y%m%d-%H%M%S}.json")
     if os.path.lexists(out):
         raise CommandError(f"{out} already exists: give --out a new name")
     if not os.access(out.parent, os.W_OK):
@@ -48,8 +60,10 @@ def measure_all(out: Path | None) -> int:
     recording = record(with_progress)
     try:
         if not write_new(out, recording.to_json().encode()):
-            raise CommandError(f"{out} appeared during the run, and was left as it is: give --out a new name")
+            raise CommandError(
+                f"{out} appeared during the run, and was left as it is: give --out a new name"
+            )
     finally:
-        print(report(recording))  # the measurements are worth seeing, even if they cannot be stored
+        print(report(recording))  # the figures are worth seeing, even if they cannot be stored
     print(f"Every pattern and run is in {out}")
     return 0 if recording.passed else 1

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from irlab.cli import CommandError
+from irlab.cli import INTERRUPTED, CommandError
 from irlab.cli.progress import progress_bar
 from irlab.cli.release import add_lesson_flags
 from irlab.course.grading.folders import Folder, Unreadable, in_zip, on_disk
@@ -54,20 +54,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="MIB",
         help="for each hand-in (2048)",
     )
-    parser.epilog = "This runs the students' code with your rights. docs/teaching.md says how to isolate it."
+    parser.epilog = (
+        "This runs the students' code with your rights. docs/teaching.md says how to isolate it."
+    )
 
 
 def _check(options: argparse.Namespace) -> None:
     if not importlib.util.find_spec("nbgrader"):
-        raise CommandError('grading needs nbgrader: in irlab\'s folder, run `pip install ".[nbgrader]"`')
+        raise CommandError(
+            'grading needs nbgrader: in irlab\'s folder, run `pip install ".[nbgrader]"`'
+        )
     if min(options.jobs, options.timeout) < 1 or options.memory < LEAST_MEMORY_MIB:
-        raise CommandError(f"--jobs and --timeout must be at least 1, and --memory at least {LEAST_MEMORY_MIB}")
+        raise CommandError(
+            f"--jobs and --timeout must be at least 1, and --memory at least {LEAST_MEMORY_MIB}"
+        )
     if options.out.resolve().is_relative_to(options.submissions.resolve()):
         raise CommandError("--out must lie outside the submissions, which are never changed")
 
 
 def _printable(text: str) -> str:
-    """A file's name may hold characters that would steer the terminal."""
+    """The text with control characters escaped: a file's name could steer the terminal."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
@@ -101,7 +107,8 @@ def _read_class(path: Path, lessons: list[Lesson]) -> tuple[Inbox, list["Student
         count = counted(len(inbox.submissions), "student")
         print(f"Found the work of {count}, {inbox.system.value}.", flush=True)
         students = [read_student(submission, lessons) for submission in inbox.submissions]
-    if late := [submission.label for submission in inbox.submissions if submission.is_late]:
+    late = [submission.label for submission in inbox.submissions if submission.is_late]
+    if late:
         print(_printable(f"Late, which costs no points here: {', '.join(late)}."), flush=True)
     for stray in inbox.strays:
         _warn(f"{stray} is in no student's folder, and is not graded")
@@ -125,19 +132,20 @@ def run(options: argparse.Namespace) -> int:
         lessons = classroom.lessons_worked_on(students, known)
         for warning in results.warnings_on_lessons(students, lessons):
             _warn(warning)
+    attempts = []
     for student in students:
         student.attempts = [attempt for attempt in student.attempts if attempt.lesson in lessons]
-    attempts = [attempt for student in students for attempt in student.attempts]
+        attempts += student.attempts
 
     terms = grader.Terms(store.seed_of(options.out), options.timeout, options.memory)
     try:
         with progress_bar(max(1, len(attempts))) as show:
             store.grade_all(attempts, terms, options.out, options.jobs, show)
     except KeyboardInterrupt:
-        done = sum(bool(attempt.marks) for attempt in attempts)
+        done = len([attempt for attempt in attempts if attempt.marks])
         total = counted(len(attempts), "hand-in")
         print(f"Interrupted after {done} of {total}. The same command carries on.", file=sys.stderr)
-        return 130
+        return INTERRUPTED
 
     for student in students:
         for warning in results.warnings_on(student, lessons):
@@ -150,7 +158,8 @@ def run(options: argparse.Namespace) -> int:
 def _report_failures(students: list["Student"]) -> int:
     status = 0
     for student in students:
-        for failure in filter(None, (attempt.failure for attempt in student.attempts)):
+        failures = [attempt.failure for attempt in student.attempts if attempt.failure]
+        for failure in failures:
             message = f"{student.name}: {failure}. It scores 0 for now; run the same command again"
             print(f"irlab: error: {_printable(message)}", file=sys.stderr)
             status = 1

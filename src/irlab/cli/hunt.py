@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from irlab.cli import CommandError
+from irlab.cli import INTERRUPTED, CommandError
 from irlab.cli.progress import progress_bar
 from irlab.hunter.hunting import PROGRAMS, hunt
 from irlab.passes.flags import add_guard_flags, guards_of
@@ -12,7 +12,9 @@ from irlab.rules import UnknownGuard
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_guard_flags(parser)
-    parser.add_argument("--programs", type=int, default=PROGRAMS, metavar="N", help=f"how many to try ({PROGRAMS})")
+    parser.add_argument(
+        "--programs", type=int, default=PROGRAMS, metavar="N", help=f"how many to try ({PROGRAMS})"
+    )
     parser.add_argument("--seed", type=int, default=0, help="another seed tries other programs (0)")
     parser.epilog = "A find goes to stdout as a lit test, with exit status 1."
 
@@ -33,7 +35,7 @@ def run(options: argparse.Namespace) -> int:
         raise CommandError(error) from error
     if not outcome.finding:
         print(outcome)
-        return 130 if outcome.interrupted else 0
+        return INTERRUPTED if outcome.interrupted else 0
     print(outcome.lit_test(), end="", flush=True)
     print(f"Found after {outcome.tried} programs. {outcome.replay()}", file=sys.stderr)
     return 1

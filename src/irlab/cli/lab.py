@@ -42,9 +42,11 @@ def parse_flags(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> ar
 
 
 def copy_lessons(folder: Path) -> list[str]:
-    """Add the lessons that the folder lacks, and return their names. A file that is there is never touched."""
+    """Add the lessons that the folder lacks, and return their names. No other file is touched."""
     folder.mkdir(parents=True, exist_ok=True)
-    copies = {Path(lesson.path.name): notebook_bytes(lesson.student_copy()) for lesson in find_lessons()}
+    copies = {}
+    for lesson in find_lessons():
+        copies[Path(lesson.path.name)] = notebook_bytes(lesson.student_copy())
     kept = add_missing(folder, copies)
     return [str(name) for name in copies if name not in kept]
 
@@ -63,20 +65,28 @@ def jupyter_arguments(options: argparse.Namespace) -> list[str]:
         arguments.append(f"--port={options.port}")
     if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in most containers
         arguments.append("--allow-root")
-    return [*dict.fromkeys([*arguments, *options.for_jupyter])]
+    arguments += options.for_jupyter
+    return list(dict.fromkeys(arguments))  # each only once
+
+
+def _add_config_folder() -> None:
+    """Has Jupyter read irlab's settings too, after any that the user has named."""
+    folders = [str(CONFIG)]
+    users_folders = os.environ.get("JUPYTER_CONFIG_PATH")
+    if users_folders:
+        folders.insert(0, users_folders)
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(folders)
 
 
 def run(options: argparse.Namespace) -> int:
     added = copy_lessons(options.folder)
-    print(
-        f"Your lessons are in {options.folder.resolve()} ({len(added)} added; what was there is untouched).", flush=True
-    )
+    changes = f"{len(added)} added; what was there is untouched"
+    print(f"Your lessons are in {options.folder.resolve()} ({changes}).", flush=True)
     if has_nvidia_driver() and not has_cupy():
-        print(f"This machine has an NVIDIA driver. To run real kernels, start with `{LAB_WITH_CUPY}`.", flush=True)
+        advice = f"To run real kernels, start with `{LAB_WITH_CUPY}`."
+        print(f"This machine has an NVIDIA driver. {advice}", flush=True)
 
-    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(
-        filter(None, [os.environ.get("JUPYTER_CONFIG_PATH"), str(CONFIG)])
-    )
+    _add_config_folder()
     with interrupts_held():
         from jupyterlab.labapp import LabApp  # slow to import, so after the message
 

@@ -3,6 +3,7 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from irlab.cli import CommandError
 from irlab.cli.expectations import unmet_expectations
@@ -11,7 +12,14 @@ from irlab.files import write_whole
 from irlab.ir import Diagnostic, IRError
 from irlab.ir.source import Source
 from irlab.ir.syntax.parser import Parser
-from irlab.passes.flags import SEPARATOR, add_file_flags, add_pass_flags, parse_flags, parts_of, passes_and_mode
+from irlab.passes.flags import (
+    SEPARATOR,
+    add_file_flags,
+    add_pass_flags,
+    parse_flags,
+    parts_of,
+    passes_and_mode,
+)
 from irlab.passes.pipeline import Pass, run_in_place
 from irlab.rules import GUARDS
 from irlab.rules.engine import Mode
@@ -19,32 +27,54 @@ from irlab.rules.engine import Mode
 __all__ = ["add_arguments", "parse_flags", "run"]
 
 
+class _Outcome(NamedTuple):
+    """What became of one part of the file."""
+
+    text: str
+    passed: bool
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", nargs="?", default="-", metavar="FILE", help="MLIR text; - or nothing for standard input"
+        "file",
+        nargs="?",
+        default="-",
+        metavar="FILE",
+        help="MLIR text; - or nothing for standard input",
     )
-    parser.add_argument("-o", "--o", dest="output", default="-", metavar="FILE", help="write the result there")
+    parser.add_argument(
+        "-o", "--o", dest="output", default="-", metavar="FILE", help="write the result there"
+    )
     add_pass_flags(parser)
     add_file_flags(parser)
-    parser.add_argument("--list-guards", action="store_true", help="print every guard, and where upstream stands on it")
+    parser.add_argument(
+        "--list-guards",
+        action="store_true",
+        help="print every guard, and where upstream stands on it",
+    )
 
 
 def run(options: argparse.Namespace) -> int:
     if options.list_guards:
-        print("\n".join(f"{name:<26}{guard.upstream:<18}{guard.meaning}" for name, guard in sorted(GUARDS.items())))
+        for name, guard in sorted(GUARDS.items()):
+            print(f"{name:<26}{guard.upstream:<18}{guard.meaning}")
         return 0
     try:
         passes, mode = passes_and_mode(options)
     except ValueError as error:
         raise CommandError(error) from error
     output = None if options.output == "-" else Path(options.output)
-    if output and not output.parent.exists():  # a slip of the hand, more likely than a wish for a new folder
+    # A missing folder is more likely a slip of the hand than a wish for a new one.
+    if output and not output.parent.exists():
         raise CommandError(f"{output}: No such file or directory")
 
     source = read_source(options.file, output)
-    outcomes = [_process(source, start, end, passes, mode, options) for start, end in parts_of(source.text, options)]
+    outcomes = []
+    for start, end in parts_of(source.text, options):
+        outcomes.append(_process(source, start, end, passes, mode, options))
 
-    text, passed = f"{SEPARATOR}\n".join(text for text, _ in outcomes), all(ok for _, ok in outcomes)
+    text = f"{SEPARATOR}\n".join(outcome.text for outcome in outcomes)
+    passed = all(outcome.passed for outcome in outcomes)
     if not output:
         sys.stdout.buffer.write(text.encode())
     elif passed:
@@ -53,9 +83,14 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _process(
-    source: Source, start: int, end: int, passes: list[Pass], mode: Mode, options: argparse.Namespace
-) -> tuple[str, bool]:
-    """One part of the file: its output, and whether all went well."""
+    source: Source,
+    start: int,
+    end: int,
+    passes: list[Pass],
+    mode: Mode,
+    options: argparse.Namespace,
+) -> _Outcome:
+    """Parses one part of the file, runs the passes on it, and prints its diagnostics."""
     text = ""
     diagnostics: list[Diagnostic]
     try:
@@ -71,4 +106,5 @@ def _process(
         diagnostics = unmet_expectations(source, start, end, diagnostics)
     for diagnostic in diagnostics:
         print(diagnostic, file=sys.stderr)
-    return text, not any(diagnostic.severity == "error" for diagnostic in diagnostics)
+    has_errors = any(diagnostic.severity == "error" for diagnostic in diagnostics)
+    return _Outcome(text, passed=not has_errors)

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, TextIO
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
-STDOUT, STDERR = 1, 2
+STDOUT = 1
+STDERR = 2
 
 
 class _NamedOutput(io.FileIO):
-    """Its errors name it, as those about a file do."""
+    """A standard stream whose errors name it, as those about a file do."""
 
     def write(self, data: "ReadableBuffer", /) -> int:
         try:
@@ -24,7 +25,10 @@ class _NamedOutput(io.FileIO):
 
 
 def _fill_if_closed(descriptor: int, access: int) -> None:
-    """Otherwise the next file to be opened would get that number, and with it our output."""
+    """Opens the null device on a closed descriptor.
+
+    Otherwise the next file to be opened would get that number, and with it our output.
+    """
     try:
         os.fstat(descriptor)
     except OSError:
@@ -35,7 +39,10 @@ def _fill_if_closed(descriptor: int, access: int) -> None:
 
 
 def _drop_what_cannot_be_written(stream: TextIO) -> None:
-    """Or Python would complain again on exit. A stream that works stays open, since a logger may hold it."""
+    """Closes a stream that cannot be flushed, or Python would complain again on exit.
+
+    A stream that works stays open, since a logger may hold it.
+    """
     try:
         stream.flush()
     except OSError:
@@ -45,7 +52,10 @@ def _drop_what_cannot_be_written(stream: TextIO) -> None:
 
 @contextmanager
 def _reopened(descriptor: int, name: str, like: TextIO | None) -> Iterator[TextIO]:
-    """Always buffered: without a buffer, Python takes a write that was cut short for a success."""
+    """A buffered stream on the descriptor.
+
+    Without a buffer, Python takes a write that was cut short for a success.
+    """
     if like and like.isatty():  # it cannot fill, and on Windows it is no plain file
         yield like
         return
@@ -69,8 +79,9 @@ def reliable_streams() -> Iterator[None]:
     if sys.stdout is not sys.__stdout__ or sys.stderr is not sys.__stderr__:
         yield  # a program that calls `main` has set streams of its own
         return
-    for stream in filter(None, [sys.stdout, sys.stderr]):
-        stream.flush()
+    for stream in sys.stdout, sys.stderr:
+        if stream:
+            stream.flush()
     _fill_if_closed(STDOUT, os.O_RDONLY)  # so that each write fails
     _fill_if_closed(STDERR, os.O_WRONLY)
     with (
