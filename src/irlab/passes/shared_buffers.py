@@ -1,6 +1,7 @@
 """A shared buffer with everything that uses it."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,7 +11,7 @@ from irlab.dialects.gpu import WORKGROUP_COUNT
 from irlab.dialects.memref import kept_dimensions, mixed_entries
 from irlab.ir import MemRefType, Op, Value
 from irlab.ir.structure import find_symbol
-from irlab.passes.alignment import Multiple, multiple_of
+from irlab.passes.alignment import UNKNOWN, Multiple, multiple_of
 from irlab.simulator.mlir.machine import is_shared
 from irlab.simulator.mlir.values import byte_size
 
@@ -29,6 +30,8 @@ ACCESSES = {
     "nvgpu.ldmatrix",
     "nvgpu.device_async_copy",
 }
+ALLOCATIONS = ("memref.alloc", "memref.alloca", "gpu.dynamic_shared_memory")
+KERNELS = ("gpu.launch", "gpu.func")
 
 
 @dataclass(frozen=True)
@@ -48,19 +51,29 @@ class Use:
     @property
     def runs_along_rows(self) -> bool:
         """Are neighbours in the view's last dimension neighbours in the buffer's?"""
-        return all(
-            kept_dimensions(each)[-1:] == [each["source"].type.rank - 1] and mixed_entries(each, "strides")[-1] == 1
-            for each in self.subviews
-        )
+        for subview in self.subviews:
+            last_dimension = subview["source"].type.rank - 1
+            if last_dimension not in kept_dimensions(subview):
+                return False
+            if mixed_entries(subview, "strides")[-1] != 1:
+                return False
+        return True
 
     def column_multiple(self) -> Multiple:
-        """Only for an access that runs along rows."""
-        indices, map = [multiple_of(index) for index in self.op.group("indices")], self.op.properties.get("map")
-        try:
-            column = Multiple(0) + (map.apply(indices) if map else indices)[-1]
-        except (TypeError, ZeroDivisionError):
-            return Multiple(1)
-        for offset in (mixed_entries(subview, "offsets")[-1] for subview in self.subviews):
+        """What is known of the buffer's column at which the access starts.
+
+        The access must run along rows.
+        """
+        indices = [multiple_of(index) for index in self.op.group("indices")]
+        affine_map = self.op.properties.get("map")
+        if affine_map:
+            try:
+                indices = affine_map.apply(indices)
+            except (TypeError, ZeroDivisionError):  # a number divided by a symbol, or by 0
+                return UNKNOWN
+        column = Multiple(0) + indices[-1]  # which a map may give as a plain number
+        for subview in self.subviews:
+            offset = mixed_entries(subview, "offsets")[-1]
             column += multiple_of(offset) if isinstance(offset, Value) else offset
         return column
 
@@ -69,22 +82,22 @@ class Use:
 class SharedBuffer:
     origin: Op  # its allocation, its global, or the kernel that has it as an attribution
     type: MemRefType
-    names: list[Value]
+    names: list[Value]  # the values that stand for the whole buffer
     uses: list[Use] = field(default_factory=list)
     subviews: list[Op] = field(default_factory=list)
     others: list[Op] = field(default_factory=list)  # users that cannot be rewritten
     is_measured: bool = False  # by a memref.dim, whose answer padding would change
 
     def follow(self, view: Value, subviews: tuple[Op, ...], root: Value) -> None:
+        """Sort the users of a view, which is made from the name `root` through `subviews`."""
         for user in sorted(view.users, key=lambda user: user.location.offset):
-            accessed = "source" if "transfer" in user.name else "memref"
-            if user.name in ACCESSES and user[accessed] is view and user.operands.count(view) == 1:
+            if _is_access_to(user, view):
                 self.uses.append(Use(user, subviews, root))
             elif user.name == "memref.subview":
                 self.subviews.append(user)
                 self.follow(user.result, (user, *subviews), root)
             elif user.name == "memref.assume_alignment" and not subviews:
-                self.names.append(user.result)  # and so is followed in its turn
+                self.names.append(user.result)  # and so it will be followed too
             elif user.name == "memref.dim" and not subviews:
                 self.is_measured = True
             elif user.name != "memref.dealloc" or subviews:
@@ -92,40 +105,75 @@ class SharedBuffer:
 
     @property
     def size_bytes(self) -> int:
-        return self.type.num_elements * (byte_size(self.type.element_type) or 1) if self.type.has_static_shape else 0
+        """The buffer's size, or 0 if that is not known when compiling."""
+        if not self.type.has_static_shape:
+            return 0
+        element_bytes = byte_size(self.type.element_type) or 1
+        return self.type.num_elements * element_bytes
 
     @cached_property
     def kernels(self) -> set[Op]:
-        users = (*(use.op for use in self.uses), *self.others)
-        return {each for user in users for each in user.ancestors() if each.name in ("gpu.launch", "gpu.func")}
+        """The kernels that use the buffer."""
+        users = [use.op for use in self.uses] + self.others
+        kernels: set[Op] = set()
+        for user in users:
+            kernels.update(op for op in user.ancestors() if op.name in KERNELS)
+        return kernels
 
     def tile(self, element_bytes: int) -> Layout:
-        """All dimensions but the last count as rows."""
+        """The buffer as a row-major tile. All dimensions but the last count as rows."""
         *leading, columns = self.type.shape or [1]
         return Layout(math.prod(leading), columns, element_bytes)
 
 
+def _is_access_to(user: Op, view: Value) -> bool:
+    """Whether an op reads or writes the view, and has no other use for it."""
+    if user.name not in ACCESSES:
+        return False
+    accessed = "source" if "transfer" in user.name else "memref"
+    return user[accessed] is view and user.operands.count(view) == 1
+
+
 def shared_buffers(root: Op) -> Iterator[SharedBuffer]:
-    """In the order of the text. A function's own shared argument is one too, though it is the caller's to lay out."""
-    found: list[SharedBuffer] = []
-    names_of: dict[Op | None, list[Value]] = {}
-    for op in root.walk():
-        if op.name == "memref.get_global":
-            names_of.setdefault(find_symbol(op, op.properties["name"].path), []).append(op.result)
-        elif op.name == "memref.global" and getattr(type := op.properties["type"].value, "is_shared", False):
-            found.append(SharedBuffer(op, type, names_of.setdefault(op, [])))
-        elif op.name in ("memref.alloc", "memref.alloca", "gpu.dynamic_shared_memory") and is_shared(op.result):
-            found.append(SharedBuffer(op, op.type, [op.result]))
-        elif op.name in ("gpu.func", "gpu.launch", "func.func") and op.regions[0].blocks:
-            found += [SharedBuffer(op, each.type, [each]) for each in op.regions[0].entry.arguments if is_shared(each)]
-    for buffer in found:
+    """The shared buffers that are used, in the order of the text.
+
+    A function's own shared argument is one too, though it is the caller's to lay out.
+    """
+    for buffer in _declared_buffers(root):
         for name in buffer.names:
             buffer.follow(name, (), name)
-        if buffer.kernels or buffer.uses or buffer.others:  # the kernels are noted now, before any use is replaced
+        # This also caches the kernels, before any use is replaced.
+        if buffer.kernels or buffer.uses or buffer.others:
             yield buffer
 
 
+def _declared_buffers(root: Op) -> list[SharedBuffer]:
+    found = []
+    # A global shares its list with its buffer, since a get_global may come before or after it.
+    names_of: defaultdict[Op | None, list[Value]] = defaultdict(list)
+    for op in root.walk():
+        if op.name == "memref.get_global":
+            declaration = find_symbol(op, op.properties["name"].path)
+            names_of[declaration].append(op.result)
+        elif op.name == "memref.global":
+            type = op.properties["type"].value
+            if isinstance(type, MemRefType) and type.is_shared:
+                found.append(SharedBuffer(op, type, names_of[op]))
+        elif op.name in ALLOCATIONS and is_shared(op.result):
+            found.append(SharedBuffer(op, op.type, [op.result]))
+        elif op.name in (*KERNELS, "func.func") and op.regions[0].blocks:
+            for argument in op.regions[0].entry.arguments:
+                if is_shared(argument):
+                    found.append(SharedBuffer(op, argument.type, [argument]))
+    return found
+
+
 def is_attribution(buffer: SharedBuffer) -> bool:
+    """Whether a kernel declares the buffer in its `workgroup(...)` list, after its parameters."""
     kernel = buffer.origin
-    parameters = len(kernel.properties["function_type"].value.inputs) if "function_type" in kernel.properties else 0
-    return WORKGROUP_COUNT in kernel.attributes and buffer.names[0] in kernel.regions[0].entry.arguments[parameters:]
+    if WORKGROUP_COUNT not in kernel.attributes:
+        return False
+    parameter_count = 0
+    if "function_type" in kernel.properties:
+        parameter_count = len(kernel.properties["function_type"].value.inputs)
+    return buffer.names[0] in kernel.regions[0].entry.arguments[parameter_count:]
