@@ -25,7 +25,9 @@ def calls_in_the_lessons():
 
 
 @pytest.mark.parametrize(("name", "arguments"), list(calls_in_the_lessons()))
-def test_on_every_gpu_a_lessons_explorer_gives_a_cost_or_says_that_none_is_published(name, arguments):
+def test_on_every_gpu_a_lessons_explorer_gives_a_cost_or_says_that_none_is_published(
+    name, arguments
+):
     explorer = EXPLORERS[name](**arguments)
     for arch in ARCHITECTURES:
         explorer["arch"] = arch

@@ -44,7 +44,9 @@ TEXTS = [
 
 def random_value(control, draw):
     if isinstance(control, ipywidgets.IntSlider):
-        return draw.choice([control.min, control.max, 8, 16, draw.randint(control.min, control.max)])
+        return draw.choice(
+            [control.min, control.max, 8, 16, draw.randint(control.min, control.max)]
+        )
     if isinstance(control, ipywidgets.Dropdown):
         option = draw.choice(control.options)
         return option[1] if isinstance(option, tuple) else option
@@ -52,21 +54,21 @@ def random_value(control, draw):
 
 
 @pytest.mark.parametrize(
-    "make", [BankExplorer, ShapeExplorer, lambda: RuleExplorer(DIVIDE)], ids=["banks", "shapes", "rules"]
+    "make",
+    [BankExplorer, ShapeExplorer, lambda: RuleExplorer(DIVIDE)],
+    ids=["banks", "shapes", "rules"],
 )
 def test_no_setting_raises_and_each_has_a_picture_and_words(make):
     explorer, draw, refused = make(), random.Random(0), []
-    for turn in range(600):
+    for step in range(600):
         control = draw.choice(list(explorer.controls.values()))
         control.value = random_value(control, draw)
         assert not UNFORESEEN.match(explorer.summary)
         refused.append("error" in json.loads(json.dumps(explorer.drawing.scene)))
-        if turn % 75 == 0:
+        if step % 75 == 0:
             bundle = explorer._repr_mimebundle_()
-            assert (
-                base64.b64decode(bundle["image/png"]).startswith(b"\x89PNG")
-                and bundle["text/plain"] == explorer.summary
-            )
+            assert base64.b64decode(bundle["image/png"]).startswith(b"\x89PNG")
+            assert bundle["text/plain"] == explorer.summary
     assert any(refused) and not all(refused)
 
 
@@ -74,16 +76,18 @@ KERNELS = [path.read_text() for path in sorted((needs.DATA / "kernels").glob("*.
 
 
 @pytest.mark.parametrize(
-    "make", [CostExplorer, FragmentExplorer, PassMap, RoundingExplorer, SolverExplorer, SwizzleExplorer]
+    "make",
+    [CostExplorer, FragmentExplorer, PassMap, RoundingExplorer, SolverExplorer, SwizzleExplorer],
 )
 def test_the_smaller_explorers_take_any_setting(make):
     explorer, draw, summaries = make(), random.Random(0), set()
-    for turn in range(80):
+    for step in range(80):
         control = draw.choice(list(explorer.controls.values()))
         control.value = random_value(control, draw)
         assert not UNFORESEEN.match(explorer.summary)
         summaries.add(json.loads(json.dumps(explorer.drawing.scene))["summary"])
-        assert turn % 40 or explorer.picture().png().startswith(b"\x89PNG")
+        if step % 40 == 0:
+            assert explorer.picture().png().startswith(b"\x89PNG")
     assert len(summaries) > 10
 
 
@@ -108,17 +112,25 @@ def test_the_pass_map_agrees_with_mlir_opt_on_what_is_swizzled():
 
     for length in LENGTHS:
         tile = f"memref<16x{length}xf16, 3>"
-        body = f"%t = memref.alloc({'%i' * (length == '?')}) : {tile}\n memref.store %v, %t[%i, %i] : {tile}\n"
-        text = f"func.func @f(%i: index, %v: f16) {{ {body} %w = memref.load %t[%i, %i] : {tile}\n return }}"
-        real, ours = needs.mlir_opt(text, "--nvgpu-optimize-shared-memory"), outcome_of(length, "f16", True)[0]
-        assert (ours == "crashes", ours in ("swizzled", "wrong")) == (real.returncode != 0, "xori" in real.stdout)
+        dynamic_size = "%i" if length == "?" else ""
+        text = f"""func.func @f(%i: index, %v: f16) {{
+          %t = memref.alloc({dynamic_size}) : {tile}
+          memref.store %v, %t[%i, %i] : {tile}
+          %w = memref.load %t[%i, %i] : {tile}
+          return
+        }}"""
+        real = needs.mlir_opt(text, "--nvgpu-optimize-shared-memory")
+        ours, _ = outcome_of(length, "f16", True)
+        assert (ours == "crashes") == (real.returncode != 0)
+        assert (ours in ("swizzled", "wrong")) == ("xori" in real.stdout)
 
 
 def test_the_bank_explorer_compares_two_layouts_in_words():
     explorer = BankExplorer(swizzle="xor")
     assert explorer.summary.splitlines()[1:] == [
         "XOR swizzle: 1 wavefront, the fewest possible. No conflict.",
-        "row-major: 32 wavefronts, where 1 would do. The conflict is 32-way: bank 0 is asked for 32 different words.",
+        "row-major: 32 wavefronts, where 1 would do. The conflict is 32-way: "
+        "bank 0 is asked for 32 different words.",
     ]
     explorer["width"], explorer["padding"] = 16, 1
     assert "lane 1" in explorer.drawing.scene["error"] and "misaligned" in explorer.summary
@@ -127,7 +139,9 @@ def test_the_bank_explorer_compares_two_layouts_in_words():
 def test_the_measure_button_measures_or_says_why_not_and_never_shows_a_stale_figure():
     explorer = BankExplorer()
     explorer.measure_button.click()
-    assert (gpu.why_unavailable() or "predicted 32 wavefronts, measured 3") in explorer.measurement.value
+    assert (
+        gpu.why_unavailable() or "predicted 32 wavefronts, measured 3"
+    ) in explorer.measurement.value
     explorer["padding"] = 1
     assert explorer.measurement.value == ""
 
@@ -137,7 +151,9 @@ def test_the_shape_explorer_spells_its_controls():
     explorer["dynamic1"], explorer["size0"] = True, 0
     assert str(explorer.type) == "memref<0x?xf16, 3>" and "strides = [?, 1]" in explorer.summary
     explorer["kind"] = "vector"
-    assert explorer.summary.startswith("MLIR rejects vector<0x?xf16>: vector types must have positive")
+    assert explorer.summary.startswith(
+        "MLIR rejects vector<0x?xf16>: vector types must have positive"
+    )
 
 
 def test_a_switch_in_the_rule_explorer_turns_its_guard_off():
@@ -149,7 +165,9 @@ def test_a_switch_in_the_rule_explorer_turns_its_guard_off():
 
 def test_the_cell_magic_takes_the_flags_of_irlab_opt():
     assert explorers("-canonicalize --without=static-result", DIVIDE)[0].result.crash
-    assert explorers("--pass-pipeline='builtin.module(func.func(canonicalize))' --like=llvm-22", DIVIDE)[0].result.crash
+    assert explorers(
+        "--pass-pipeline='builtin.module(func.func(canonicalize))' --like=llvm-22", DIVIDE
+    )[0].result.crash
     assert explorers("", DIVIDE)[0].summary.startswith("The IR is valid.")
     flags = "--canonicalize --split-input-file --verify-diagnostics --mlir-print-op-generic"
     kept, folded = explorers(flags, f"{DIVIDE}\n// -----\n{DIVIDE.replace('?', '4')}")

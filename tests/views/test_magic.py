@@ -15,7 +15,11 @@ PROGRAM = "func.func @f() { return }"
 def test_help_lists_the_flags(line, capsys):
     assert explorers(line, PROGRAM) == []
     printed = capsys.readouterr().out
-    assert printed.startswith("usage: %%mlir") and "--canonicalize" in printed and "--without" in printed
+    assert (
+        printed.startswith("usage: %%mlir")
+        and "--canonicalize" in printed
+        and "--without" in printed
+    )
 
 
 def test_help_needs_no_body():

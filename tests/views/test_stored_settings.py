@@ -45,7 +45,9 @@ def with_record(**changes):
 def test_version_1_is_read_when_the_explorer_is_shown_and_not_before(shown_in_cell):
     explorer = RoundingExplorer()
     assert explorer["a"] == 5
-    assert shown_in_cell(explorer, VERSION_1)["text/plain"].startswith("-19 × 19 / 64 is -5.640625.")
+    assert shown_in_cell(explorer, VERSION_1)["text/plain"].startswith(
+        "-19 × 19 / 64 is -5.640625."
+    )
 
 
 @pytest.mark.parametrize(
@@ -59,7 +61,9 @@ def test_version_1_is_read_when_the_explorer_is_shown_and_not_before(shown_in_ce
         {"irlab": {**VERSION_1["irlab"], "explorers": {"0": 7}}},
     ],
 )
-def test_settings_of_another_explorer_or_damaged_ones_leave_it_as_the_code_made_it(shown_in_cell, metadata):
+def test_settings_of_another_explorer_or_damaged_ones_leave_it_as_the_code_made_it(
+    shown_in_cell, metadata
+):
     assert shown_in_cell(RoundingExplorer(), metadata)["text/plain"] == RoundingExplorer().summary
 
 
@@ -78,7 +82,11 @@ def test_saving_draws_the_last_scene_and_leaves_other_widgets_alone(shown_in_cel
     live = {"widget": order["widget"], "drawing": order["drawing"], "scene": explorer.drawing.scene}
     metadata = {"irlab": order["header"] | {"explorers": {"0": order["record"] | {"live": live}}}}
     slider = {"output_type": "display_data", "data": {saving.LIVE_WIDGET: {"model_id": "theirs"}}}
-    cell = {"source": "import irlab", "metadata": metadata, "outputs": [output, copy.deepcopy(slider)]}
+    cell = {
+        "source": "import irlab",
+        "metadata": metadata,
+        "outputs": [output, copy.deepcopy(slider)],
+    }
 
     saving.freeze_explorers({"cells": [cell]})
     picture, settings, other = cell["outputs"]

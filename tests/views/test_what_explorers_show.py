@@ -52,7 +52,10 @@ def test_a_miswritten_rule_replaces_the_old_verdict_with_its_own_line():
     explorer = RuleExplorer(SUBTRACT, rules=[minus_itself])
     assert explorer.summary.startswith("The IR stays")
     explorer["program"] = SUBTRACT.replace("sub %x, %y", "sub %x, %x")
-    assert "minus_itself is miswritten" in explorer.summary and "`return 0`" in explorer.drawing.scene["error"]
+    assert (
+        "minus_itself is miswritten" in explorer.summary
+        and "`return 0`" in explorer.drawing.scene["error"]
+    )
 
 
 def test_a_learners_function_that_raises_is_shown_in_place():
@@ -64,7 +67,9 @@ def test_a_learners_function_that_raises_is_shown_in_place():
 
 def test_a_verifiers_error_has_an_excerpt_and_a_mark_which_goes_when_it_is_mended():
     explorer = RuleExplorer(
-        SUBTRACT.replace("-> tensor<4xi32>\n", "-> tensor<5xi32>\n").replace("z : tensor<4", "z : tensor<5")
+        SUBTRACT.replace("-> tensor<4xi32>\n", "-> tensor<5xi32>\n").replace(
+            "z : tensor<4", "z : tensor<5"
+        )
     )
     line, caret = explorer.drawing.scene["messages"][0]["excerpt"].splitlines()
     assert line[caret.index("^") :].startswith("tosa.sub")
@@ -82,7 +87,11 @@ def test_colouring_keeps_every_character(text):
 
 
 def test_colouring_knows_mlirs_tokens():
-    coloured = [each for each in tokens_of('%a = "tosa.const"() {s = "//"} : tensor<?x4xf32> // why') if each[0]]
+    coloured = [
+        each
+        for each in tokens_of('%a = "tosa.const"() {s = "//"} : tensor<?x4xf32> // why')
+        if each[0]
+    ]
     assert coloured == [
         ("value", "%a"),
         ("op", '"tosa.const"'),
@@ -120,12 +129,16 @@ def test_the_profile_explorer_opens_a_pasted_kernel_and_a_chosen_access_where_th
 def test_every_access_of_a_long_dump_is_listed():
     explorer = ProfileExplorer("// filler\n" * 2100 + TREE_SUM + "// filler\n" * 5000)
     listed = dict(explorer.drawing.scene["lines"])
-    assert all(access.op in listed[access.line] for access in explorer.profile.accesses) and len(listed) < 100
+    assert (
+        all(access.op in listed[access.line] for access in explorer.profile.accesses)
+        and len(listed) < 100
+    )
     assert explorer.picture().png()
 
 
 def test_an_async_copy_is_called_a_lower_bound_wherever_its_cost_is_shown():
-    copy = "%t = nvgpu.device_async_copy %in[%c0], %tile[%c0], 4 : memref<64xf32> to memref<4096xf32, 3>"
+    types = "memref<64xf32> to memref<4096xf32, 3>"
+    copy = f"%t = nvgpu.device_async_copy %in[%c0], %tile[%c0], 4 : {types}"
     explorer = ProfileExplorer(kernel(copy))
     words = explorer.banks.scene["panels"][0]["words"]
     assert "lower bound" in words and "No conflict" not in words
@@ -134,7 +147,9 @@ def test_an_async_copy_is_called_a_lower_bound_wherever_its_cost_is_shown():
 
 @pytest.mark.parametrize("after", ["", "irlab-solve-shared-memory"])
 def test_a_missing_block_size_names_the_explorers_field(after):
-    explorer = ProfileExplorer(kernel("%a = memref.load %tile[%tx] : memref<4096xf32, 3>", ""), after=after)
+    explorer = ProfileExplorer(
+        kernel("%a = memref.load %tile[%tx] : memref<4096xf32, 3>", ""), after=after
+    )
     said = str(explorer.drawing.scene["messages"])
     assert '"block size" field' in said and "--block" not in said and "block=" not in said
     explorer["block"] = "64"
@@ -185,7 +200,11 @@ ROUNDING = RoundingExplorer()
 
 def test_the_bank_explorer_shows_the_controls_that_it_is_asked_for():
     explorer = BankExplorer(show=["rows", "width"])
-    in_view = [control.description for control in explorer.children[0].children if control.layout.display != "none"]
+    in_view = [
+        control.description
+        for control in explorer.children[0].children
+        if control.layout.display != "none"
+    ]
     assert in_view == ["rows", "width"]
     with pytest.raises(ValueError, match="no control 'colums'"):
         BankExplorer(show="colums")
@@ -193,7 +212,9 @@ def test_the_bank_explorer_shows_the_controls_that_it_is_asked_for():
 
 @pytest.mark.parametrize("name", [name for name in views.__all__ if name[0].isupper()])
 def test_in_colab_an_explorer_says_which_widget_manager_shows_it(name, monkeypatch):
-    output = SimpleNamespace(enable_custom_widget_manager=lambda: None, _widgets=SimpleNamespace(_installed_url="url"))
+    output = SimpleNamespace(
+        enable_custom_widget_manager=lambda: None, _widgets=SimpleNamespace(_installed_url="url")
+    )
     monkeypatch.setitem(sys.modules, "google.colab.output", output)
     arguments = [TREE_SUM] if name in ("ProfileExplorer", "RuleExplorer") else []
     explorer = getattr(views, name)(*arguments)

@@ -1,4 +1,7 @@
-"""Widgets and pictures for notebooks. Python works everything out; the JavaScript in `widgets/` only draws."""
+"""Widgets and pictures for notebooks.
+
+Python works everything out, and the JavaScript in `widgets/` only draws.
+"""
 
 from irlab.views.bank_explorer import BankExplorer
 from irlab.views.cost_explorer import CostExplorer

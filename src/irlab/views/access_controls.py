@@ -7,10 +7,25 @@ from irlab.banks.fragments import ROW_BYTES
 from irlab.views.controls import menu, show_if, text_field
 from irlab.words import counted
 
+
+def _gpu_label(arch: str) -> str:
+    return "NVIDIA" if arch == "nvidia" else f"AMD {arch.upper()}"
+
+
 ELEMENT_BYTES = {"i8": 1, "f16": 2, "f32": 4, "f64": 8}
-GPUS = {name.upper() if name == "nvidia" else f"AMD {name.upper()}": name for name in ARCHITECTURES}
+GPUS = {_gpu_label(arch): arch for arch in ARCHITECTURES}
 LONGEST_SIDE = 128
-TYPED, FUNCTION = "typed index", "my function"
+TYPED = "typed index"
+FUNCTION = "my function"
+
+
+def _menu_entry(pattern: Pattern) -> str:
+    """The entry of the menu of patterns that stands for this one."""
+    if callable(pattern):
+        return FUNCTION
+    if isinstance(pattern, str) and pattern.isalpha() and pattern not in ("lane", "tid"):
+        return pattern
+    return TYPED
 
 
 class AccessChooser:
@@ -18,18 +33,21 @@ class AccessChooser:
 
     def __init__(self, name: str, pattern: Pattern, width: int | None, prefix: str = "") -> None:
         self.function = pattern if callable(pattern) else None
-        is_named = isinstance(pattern, str) and pattern.isalpha() and pattern not in ("lane", "tid")
-        chosen: object = pattern if is_named else TYPED
-        patterns = [*PATTERNS, TYPED]
+        entries = [*PATTERNS, TYPED]
         if self.function:
-            chosen = FUNCTION
-            patterns.append(FUNCTION)
+            entries.append(FUNCTION)
+        chosen = _menu_entry(pattern)
+        self.menu = menu(name, chosen, entries)
+
+        label_prefix = prefix.replace("_", " ")
         widths = {"one element": 0} | {counted(size, "byte"): size for size in WIDTHS["load"]}
-        self.menu = menu(name, chosen, patterns)
-        self.width = menu(f"{prefix}width".replace("_", " "), width or 0, widths)
+        self.width = menu(f"{label_prefix}width", width or 0, widths)
         index = str(pattern) if chosen == TYPED else "[lane][0]"
-        self.index = text_field(f"{prefix}index".replace("_", " "), index, "[lane % 8][lane / 8]")
-        self.controls = {name: self.menu, f"{prefix}width": self.width, f"{prefix}index": self.index}
+        self.index = text_field(f"{label_prefix}index", index, "[lane % 8][lane / 8]")
+
+        self.controls = {name: self.menu}
+        self.controls[f"{prefix}width"] = self.width
+        self.controls[f"{prefix}index"] = self.index
         self.menu.observe(self._show_what_applies, "value")
         self._show_what_applies()
 
@@ -39,11 +57,15 @@ class AccessChooser:
 
     @property
     def pattern(self) -> Pattern:
-        return self.function if self.function and self.menu.value == FUNCTION else self.name
+        if self.function and self.menu.value == FUNCTION:
+            return self.function
+        return self.name
 
     @property
     def name(self) -> str:
         return str(self.index.value if self.menu.value == TYPED else self.menu.value)
 
     def bytes_per_lane(self, element_bytes: int) -> int:
-        return ROW_BYTES if self.menu.value == "ldmatrix" else int(self.width.value or element_bytes)
+        if self.menu.value == "ldmatrix":
+            return ROW_BYTES
+        return int(self.width.value or element_bytes)

@@ -5,10 +5,13 @@ from collections.abc import Iterable
 from irlab import gpu
 from irlab.banks import Layout, TileAccess, tile_access
 from irlab.banks.accesses import Pattern
+from irlab.banks.architectures import WORD_BYTES
+from irlab.banks.cost import LANES
 from irlab.views.access_controls import ELEMENT_BYTES, GPUS, LONGEST_SIDE, AccessChooser
 from irlab.views.bank_scene import panel
 from irlab.views.controls import button, menu, note, row, show_if, slider
-from irlab.views.explorer import Explorer, Scene
+from irlab.views.explorer import Explorer
+from irlab.views.scenes import BankScene, Panel
 from irlab.words import counted
 
 SWIZZLES = {"none": "none", "XOR": "xor", "MLIR's": "mlir"}
@@ -28,10 +31,11 @@ LONGEST_STRIDE = 64
 class BankExplorer(Explorer):
     """Watch one warp's access being served, wavefront by wavefront.
 
-    `access` is row, column, strided, broadcast or ldmatrix; or an index expression, or a function of the lane.
-    `arch` is nvidia or one of AMD's. `width` is the bytes per lane, or None for one element.
-    `swizzle` is None, "xor" (fitted to the width) or "mlir". `compare` is a second layout, shown whenever it differs
-    from yours: None, "row-major", "padded", "xor" or "mlir". `show` names the controls that are in view at first.
+    `access` is row, column, strided, broadcast or ldmatrix; or an index expression, or a function
+    of the lane. `arch` is nvidia or one of AMD's. `width` is the bytes per lane, or None for one
+    element. `swizzle` is None, "xor" (fitted to the width) or "mlir". `compare` is a second layout,
+    shown whenever it differs from yours: None, "row-major", "padded", "xor" or "mlir". `show` names
+    the controls that are in view at first.
     """
 
     def __init__(
@@ -68,15 +72,14 @@ class BankExplorer(Explorer):
         self.measurement = note()
 
         in_view = _controls_in_view(show, width)
-        if unknown := in_view - controls.keys():
-            raise ValueError(f"there is no control {min(unknown)!r} to show: choose from {', '.join(controls)}")
-        super().__init__(
-            "banks",
-            controls,
-            above=[row(*(control for name, control in controls.items() if name in in_view))],
-            more=[control for name, control in controls.items() if name not in in_view],
-            buttons=[self.measure_button, self.measurement],
-        )
+        unknown = in_view - controls.keys()
+        if unknown:
+            known = ", ".join(controls)
+            raise ValueError(f"there is no control {min(unknown)!r} to show: choose from {known}")
+        shown = [control for name, control in controls.items() if name in in_view]
+        folded = [control for name, control in controls.items() if name not in in_view]
+        buttons = [self.measure_button, self.measurement]
+        super().__init__("banks", controls, above=[row(*shown)], more=folded, buttons=buttons)
         self.refresh()
 
     @property
@@ -92,20 +95,34 @@ class BankExplorer(Explorer):
         layout = Layout(self["rows"], self["columns"], ELEMENT_BYTES[self["element"]], padding)
         if swizzle == "xor":
             return layout.swizzled(self._bytes_per_lane)
-        return layout.swizzled_like_mlir() if swizzle == "mlir" else layout
+        if swizzle == "mlir":
+            return layout.swizzled_like_mlir()
+        return layout
 
     def _access_to(self, layout: Layout) -> TileAccess:
+        pattern = self.chooser.pattern
+        width = self._bytes_per_lane
         return tile_access(
-            layout, self.chooser.pattern, self._bytes_per_lane, stride=self["stride"], op=self["op"], arch=self["arch"]
+            layout, pattern, width, stride=self["stride"], op=self["op"], arch=self["arch"]
         )
 
     def _rival(self) -> Layout:
+        """The layout that the "compare to" menu names."""
         if self["compare"] != "padded":
             return self._laid_out(0, self["compare"])
-        one_access = max(self._bytes_per_lane, 4) // ELEMENT_BYTES[self["element"]]
-        return self._laid_out(one_access, "none")
+        padding_bytes = max(self._bytes_per_lane, WORD_BYTES)
+        return self._laid_out(padding_bytes // ELEMENT_BYTES[self["element"]], "none")
 
-    def make_scene(self) -> Scene:
+    def _rival_panels(self, own: Layout) -> list[Panel]:
+        """The panel to compare with, unless none is wanted or it would show the same layout."""
+        if self["compare"] == "none":
+            return []
+        rival = self._rival()
+        if rival == own:
+            return []
+        return [panel(self._access_to(rival), SWIZZLE_NAMES.get(self["compare"], ""))]
+
+    def make_scene(self) -> BankScene:
         self.measurement.value = ""  # it was of another access
         show_if(self.controls["stride"], self["access"] == "strided")
         self.measure_button.disabled = self["arch"] != "nvidia"
@@ -113,17 +130,17 @@ class BankExplorer(Explorer):
         panels = [panel(access, SWIZZLE_NAMES.get(self["swizzle"], ""))]
         remark = access.note
         try:
-            if self["compare"] != "none" and (rival := self._rival()) != access.layout:
-                panels.append(panel(self._access_to(rival), SWIZZLE_NAMES.get(self["compare"], "")))
+            panels += self._rival_panels(access.layout)
         except ValueError as reason:
             remark = f"{remark} No comparison: {reason}.".strip()
 
-        what = f"{self['rows']} x {self['columns']} {self['element']}, {self.chooser.name} {self['op']}"
-        lines = [f"{what}, {counted(access.bytes_per_lane, 'byte')} per lane"]
+        tile = f"{self['rows']} x {self['columns']} {self['element']}"
+        width = counted(access.bytes_per_lane, "byte")
+        lines = [f"{tile}, {self.chooser.name} {self['op']}, {width} per lane"]
         lines += [f"{each['name']}: {each['words']}" for each in panels]
         if remark:
             lines.append(remark)
-        return {"panels": panels, "note": remark, "summary": "\n".join(lines)}
+        return BankScene(panels=panels, note=remark, summary="\n".join(lines))
 
     def measure(self, _button: object = None) -> None:
         """Run the access on the GPU, and put the result beside the button."""
@@ -134,7 +151,7 @@ class BankExplorer(Explorer):
         except (gpu.GpuUnavailable, gpu.WrongResult, ValueError) as reason:
             self.measurement.value = str(reason)
             return
-        groups = 32 // measured.group_size
+        groups = LANES // measured.group_size
         words = f"{measured}."
         if measured.predicted < groups and not measured.instruction.matrices:
             words += f" Even an idle lane group takes a cycle, and there are {groups}."

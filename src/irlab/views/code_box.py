@@ -15,7 +15,7 @@ MOST_MARKS = 60
 
 
 class CodeBox(anywidget.AnyWidget):
-    """Only the lines in view are coloured, so a long dump costs no more than a short program."""
+    """An editor that colours only the lines in view, so that a long text is no slower."""
 
     _esm = script("code")
     _css = stylesheet()
@@ -41,5 +41,9 @@ class CodeBox(anywidget.AnyWidget):
     def mark(self, diagnostics: Iterable[Diagnostic]) -> None:
         """Mark the errors that lie in this text. One in a pass's output has no place here."""
         text = Source.of(self.value).text
-        places = [each.location for each in diagnostics if each.severity == "error"][:MOST_MARKS]
-        self.marks = [{"line": place.line, "column": place.column} for place in places if place.source.text == text]
+        errors = [each for each in diagnostics if each.severity == "error"]
+        marks = []
+        for error in errors[:MOST_MARKS]:
+            if error.location.source.text == text:
+                marks.append({"line": error.location.line, "column": error.location.column})
+        self.marks = marks

@@ -1,4 +1,7 @@
-"""The sliders, menus and fields of an explorer. They refuse a value that ipywidgets would silently change."""
+"""The sliders, menus and fields of an explorer.
+
+They refuse a value that ipywidgets would silently change.
+"""
 
 import operator
 from collections.abc import Mapping, Sequence
@@ -31,12 +34,14 @@ def slider(label: str, value: int, least: int, most: int) -> Widget:
 
 
 def menu(label: str, value: object, options: Sequence[object] | Mapping[str, object]) -> Widget:
-    """No option may be None, which ipywidgets shows as an empty menu."""
+    """A drop-down menu. No option may be None, which ipywidgets shows as an empty menu."""
     choices: Sequence[object]
     if isinstance(options, Mapping):
-        choices, values = list(options.items()), list(options.values())
+        choices = list(options.items())
+        values = list(options.values())
     else:
-        choices, values = options, list(options)
+        choices = options
+        values = list(options)
     if value not in values:
         raise ValueError(f"{label} must be one of {', '.join(map(repr, values))}, not {value!r}")
     return ipywidgets.Dropdown(options=choices, index=values.index(value), **_labelled(label, 200))
@@ -73,7 +78,10 @@ def set_value(control: Widget, value: Any) -> None:
 
 
 class Fold:
-    """Controls that stay out of the way until a button is pressed. ipywidgets' Accordion takes no keys."""
+    """Controls that stay out of the way until a button is pressed.
+
+    ipywidgets has an Accordion for this, but it cannot be opened from the keyboard.
+    """
 
     def __init__(self, controls: Sequence[Widget]) -> None:
         self.box = row(*controls)

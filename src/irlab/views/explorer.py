@@ -14,20 +14,45 @@ from irlab.rules.mistakes import raised_at
 from irlab.rules.rule import RuleMistake
 from irlab.saving import Settings
 from irlab.views.code_box import CodeBox
-from irlab.views.controls import Fold, Widget, button, checkbox, menu, note, row, set_value, slider, text_field
+from irlab.views.controls import (
+    Fold,
+    Widget,
+    button,
+    checkbox,
+    menu,
+    note,
+    row,
+    set_value,
+    slider,
+    text_field,
+)
 from irlab.views.frontend import script, stylesheet
 from irlab.views.memory import Place, next_place
-from irlab.views.picture import Picture, Scene
+from irlab.views.picture import Picture
+from irlab.views.scenes import ErrorScene, Scene
 from irlab.views.stills import error_still, still_of
 
-__all__ = ["Drawing", "Explorer", "Scene", "checkbox", "drawing_class", "menu", "row", "slider", "text_field"]
+__all__ = [
+    "Drawing",
+    "Explorer",
+    "Scene",
+    "checkbox",
+    "drawing_class",
+    "menu",
+    "row",
+    "slider",
+    "text_field",
+]
 
 START_OVER = "Start over"
 UNDO = "Undo: bring my settings back"
 
 
 class Drawing(anywidget.AnyWidget):
-    """Shows a scene. Two things travel back: the guards whose switch is off, and the item that was clicked."""
+    """The widget that shows a scene.
+
+    Two things travel back from the browser: the item that was clicked, and the guards that are off.
+    """
 
     scene = traitlets.Dict().tag(sync=True)
     memory = traitlets.Dict().tag(sync=True)
@@ -37,11 +62,13 @@ class Drawing(anywidget.AnyWidget):
 
 @functools.cache
 def drawing_class(name: str) -> type[Drawing]:
-    return type(f"Drawing_{name}", (Drawing,), {"_esm": script(name), "_css": stylesheet(), "__module__": __name__})
+    """A subclass of Drawing that draws with the script `widgets/NAME.js`."""
+    members = {"_esm": script(name), "_css": stylesheet(), "__module__": __name__}
+    return type(f"Drawing_{name}", (Drawing,), members)
 
 
 def _in_words(error: Exception) -> str:
-    """The reason, and the learner's own line if the error arose in their code."""
+    """An error's reason, and the learner's own line if it arose in their code."""
     if isinstance(error, RuleMistake):
         return str(error)  # which names that line already
     reason = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
@@ -50,10 +77,11 @@ def _in_words(error: Exception) -> str:
 
 
 class Explorer(ipywidgets.VBox):  # type: ignore[misc]
-    """A subclass works out a scene from its controls. An error on the way is shown in place of the drawing.
+    """Controls, and a drawing that follows them.
 
-    The widgets of `above` and `below` are always in view. Those of `more` are folded away, and `buttons` join
-    the ones that every explorer has.
+    A subclass works out a scene from its controls. An error on the way is shown in place of the
+    drawing. The widgets of `above` and `below` are always in view. Those of `more` are folded away,
+    and `buttons` join the ones that every explorer has.
     """
 
     def __init__(
@@ -78,7 +106,8 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         self._note = note()
         self._start_over_button = button(START_OVER)
         self._start_over_button.on_click(self._start_over)
-        toolbar = row(self._fold.button, self._start_over_button, *buttons, self._note).add_class("irlab-toolbar")
+        toolbar = row(self._fold.button, self._start_over_button, *buttons, self._note)
+        toolbar.add_class("irlab-toolbar")
         super().__init__([*above, toolbar, self._fold.box, self.drawing, *below])
         self.add_class("irlab-explorer")
         for control in self.controls.values():
@@ -88,13 +117,13 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         """The value of a control, by the name of its argument."""
         return self.controls[name].value
 
-    def __setitem__(self, name: str, value: Any) -> None:
+    def __setitem__(self, name: str, value: object) -> None:
         set_value(self.controls[name], value)
 
     # From the controls to the drawing
 
     def make_scene(self) -> Scene:
-        """What the JavaScript draws. Its "summary" is the same in words."""
+        """The scene that the JavaScript draws. Its "summary" says the same in words."""
         raise NotImplementedError
 
     def make_picture(self, scene: Scene) -> Picture:
@@ -112,7 +141,7 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         self._given_up = None
         self._start_over_button.description = START_OVER
         with self.drawing.hold_sync():
-            self.drawing.scene = scene
+            self.drawing.scene = dict(scene)
             self._remember()
 
     def _scene_or_error(self) -> Scene:
@@ -123,7 +152,7 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
             if isinstance(error, IRError):
                 self._mark([error.diagnostic])
             text = _in_words(error)
-            return {"error": text, "summary": text}
+            return ErrorScene(error=text, summary=text)
 
     def _mark(self, diagnostics: Sequence[Diagnostic]) -> None:
         for control in self.controls.values():
@@ -136,7 +165,9 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
 
     def picture(self) -> Picture:
         scene = self.drawing.scene
-        return error_still(scene) if "error" in scene else self.make_picture(scene)
+        if "error" in scene:
+            return error_still(scene)
+        return self.make_picture(scene)
 
     # The learner's settings
 
@@ -159,7 +190,8 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
         self._start = self._settings()
         self._place = next_place()
         if self._place:
-            self._apply(self._place.settings_for(type(self).__name__, self._start))
+            stored = self._place.settings_for(type(self).__name__, self._start)
+            self._apply(stored)
         if self._settings() != self._start:
             self._note.value = "Your own settings are back."
 
@@ -186,6 +218,9 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
     def _repr_mimebundle_(self, **options: object) -> object:
         if self._start is None:
             self._recall()
-        data = {**super()._repr_mimebundle_(**options), **self.picture()._repr_mimebundle_()}
-        _, metadata = self.drawing._repr_mimebundle_() or ({}, {})  # without it, Colab shows no custom widget
+        live = super()._repr_mimebundle_(**options)
+        still = self.picture()._repr_mimebundle_()
+        data = {**live, **still}
+        # Without the drawing's metadata, Colab shows no custom widget.
+        _, metadata = self.drawing._repr_mimebundle_() or ({}, {})
         return (data, metadata) if metadata else data

@@ -4,7 +4,7 @@ import functools
 
 from irlab.assets import WIDGETS
 
-# A widget's code travels as one string and cannot import its neighbours, so they are put in front of it.
+# A widget's code travels as one string and cannot import other scripts, so they go in front of it.
 SHARED_SCRIPTS = ("elements", "keyboard", "memory", "tip", "drawing")
 OWN_SCRIPTS = {"banks": ("canvas_grid", "bank_panel")}
 

@@ -13,7 +13,7 @@ from matplotlib.transforms import Affine2D
 
 from irlab.views.picture import GRID, INK, MUTED, PAPER
 
-Cell = tuple[int, int]
+Position = tuple[int, int]  # a cell's row and column
 FLATTEST = 8  # columns for each row
 FILLED = 0.86  # the most of a cell's width that its label may take
 
@@ -30,12 +30,15 @@ def _outline(text: str, size: float, cell_width: float) -> Path:
 def draw_grid(
     axes: Axes,
     shape: tuple[int, int],
-    colours: Mapping[Cell, str],
-    labels: Mapping[Cell, object],
+    colours: Mapping[Position, str],
+    labels: Mapping[Position, object],
     label_size: float = 0.6,
     cell_width: float | None = None,
 ) -> None:
-    """Cell (row, column) is centred on x = column, y = row. Both sizes are in cell heights."""
+    """Draw a grid, with the cell (row, column) centred on x = column, y = row.
+
+    `label_size` and `cell_width` are in cell heights.
+    """
     rows, columns = shape
     if cell_width is None:  # square, unless the grid would be too flat for the labels at its side
         cell_width = float(np.clip(FLATTEST * rows / columns, 0.5, 1))
@@ -47,12 +50,15 @@ def draw_grid(
     axes.vlines(np.arange(columns) + 0.5, -0.5, rows - 0.5, GRID, linewidth=0.4)
 
     # As outlines in one collection: a thousand Text objects would take a second.
-    outlines = {text: _outline(text, label_size, cell_width) for text in set(map(str, labels.values()))}
-    paths = [
-        outlines[str(label)].transformed(Affine2D().translate(column, row)) for (row, column), label in labels.items()
-    ]
+    texts = {str(label) for label in labels.values()}
+    outlines = {text: _outline(text, label_size, cell_width) for text in texts}
+    paths = []
+    for (row, column), label in labels.items():
+        to_cell = Affine2D().translate(column, row)
+        paths.append(outlines[str(label)].transformed(to_cell))
     inks = [INK if cell in colours else MUTED for cell in labels]
-    axes.add_collection(PathCollection(paths, facecolors=inks, linewidths=0, transform=axes.transData), autolim=False)
+    collection = PathCollection(paths, facecolors=inks, linewidths=0, transform=axes.transData)
+    axes.add_collection(collection, autolim=False)
 
     axes.set(xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5), anchor="N")
     for axis in axes.xaxis, axes.yaxis:

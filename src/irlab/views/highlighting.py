@@ -1,4 +1,4 @@
-"""MLIR's tokens, for colouring a code box. Pygments has no lexer for MLIR, so this gives it one."""
+"""MLIR's tokens, for colouring a code box. Pygments has no lexer of its own for MLIR."""
 
 from typing import ClassVar
 
@@ -39,7 +39,8 @@ class MlirLexer(RegexLexer):
 
 
 def tokens_of(line: str) -> list[tuple[str, str]]:
-    """The line in pieces, each with its CSS class."""
+    """A line of MLIR in pieces, each with its CSS class."""
     if len(line) > LONGEST_COLOURED_LINE:
         return [("", line)]
-    return [(CSS_CLASSES.get(kind, ""), text) for _, kind, text in MlirLexer().get_tokens_unprocessed(line)]
+    tokens = MlirLexer().get_tokens_unprocessed(line)
+    return [(CSS_CLASSES.get(kind, ""), text) for _, kind, text in tokens]

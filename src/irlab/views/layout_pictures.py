@@ -3,6 +3,7 @@
 import numpy as np
 
 from irlab.banks import fragment_map
+from irlab.banks.cost import LANES
 from irlab.banks.fragments import MATRIX_ROWS
 from irlab.passes.swizzle import UNIT_BITS, XorSwizzle
 from irlab.views.grid import draw_grid
@@ -14,48 +15,63 @@ def fragment_picture(matrices: int = 4, transpose: bool = False, lane: int = 5) 
     source = fragment_map(matrices, transpose)
     if not 0 <= lane < len(source):
         raise ValueError(f"a warp has lanes 0 to 31, not {lane}")
-    name = f"ldmatrix.x{matrices}{'.trans' * transpose}"
+    name = f"ldmatrix.x{matrices}"
+    if transpose:
+        name += ".trans"
+
     figure = new_figure(max(5.2, 2.3 * matrices), 3.2)
-    figure.suptitle(f"{name}: which lane gets each element? (lane {lane} is shaded)", size=10, weight="bold")
+    title = f"{name}: which lane gets each element? (lane {lane} is shaded)"
+    figure.suptitle(title, size=10, weight="bold")
     for matrix, axes in enumerate(figure.subplots(1, matrices, squeeze=False)[0]):
-        receivers = {
-            (int(source[to, matrix, half, 0]) % MATRIX_ROWS, int(source[to, matrix, half, 1])): to
-            for to, half in np.ndindex(32, 2)
-        }
-        draw_grid(axes, (8, 8), {cell: BLUE for cell, to in receivers.items() if to == lane}, receivers, 0.45)
+        receivers = {}
+        for receiver, half in np.ndindex(LANES, 2):
+            address_lane, element = source[receiver, matrix, half].tolist()
+            receivers[address_lane % MATRIX_ROWS, element] = receiver
+        colours = {cell: BLUE for cell, receiver in receivers.items() if receiver == lane}
+        draw_grid(axes, (8, 8), colours, receivers, 0.45)
         axes.set_yticks(range(8), [str(matrix * MATRIX_ROWS + row) for row in range(8)])
         axes.set_title(f"matrix {matrix}, into register {matrix}", size=9)
-        axes.set(xlabel="element", ylabel="row address from lane" if not matrix else "")
-    received = "; ".join(
-        " and ".join(f"({row}, {element})" for row, element in register) for register in source[lane].tolist()
-    )
+        axes.set_xlabel("element")
+        if matrix == 0:
+            axes.set_ylabel("row address from lane")
+
+    registers = []
+    for halves in source[lane].tolist():
+        registers.append(" and ".join(f"({row}, {element})" for row, element in halves))
+    received = "; ".join(registers)
     return Picture(figure, f"{name}: lane {lane} gets (address lane, element) {received}")
 
 
 def swizzle_picture(rows: int = 8, columns: int = 32, element_bits: int = 32) -> Picture:
     """Where does MLIR's swizzle send each column? Those that leave the row are marked."""
-    if not (
-        1 <= rows <= 64
-        and 1 <= columns <= 128
-        and 8 <= element_bits <= UNIT_BITS
-        and columns * element_bits > UNIT_BITS
-    ):
+    is_drawable = 1 <= rows <= 64 and 1 <= columns <= 128 and 8 <= element_bits <= UNIT_BITS
+    if not is_drawable or columns * element_bits <= UNIT_BITS:
         raise ValueError(
-            "the picture takes up to 64 rows of up to 128 elements of 8 to 128 bits, with over 16 bytes to a row"
+            "the picture takes up to 64 rows of up to 128 elements of 8 to 128 bits, "
+            "with over 16 bytes to a row"
         )
     swizzle = XorSwizzle.of(columns, element_bits)
-    moved_to = {(row, column): column ^ swizzle.flip(row) for row, column in np.ndindex(rows, columns)}
-    outside = [cell for cell, to in moved_to.items() if to >= columns]
-    colours = {cell: BLUE for cell, to in moved_to.items() if to < 2**swizzle.unit_log2} | dict.fromkeys(
-        outside, ORANGE
-    )
-    labels = {cell: f"{to}{'!' * (to >= columns)}" for cell, to in moved_to.items()}
-    text = f"{rows} x {columns} of {element_bits} bits, {swizzle}: {len(outside)} elements leave their row"
+    colours = {}
+    labels = {}
+    leaving = 0
+    for row, column in np.ndindex(rows, columns):
+        new_column = column ^ swizzle.flip(row)
+        labels[row, column] = str(new_column)
+        if new_column >= columns:
+            leaving += 1
+            labels[row, column] += "!"
+            colours[row, column] = ORANGE
+        elif new_column < 2**swizzle.unit_log2:
+            colours[row, column] = BLUE
 
     figure = new_figure(9, 1.3 + min(8.3 / columns, 0.4) * rows)
     axes = figure.subplots()
     draw_grid(axes, (rows, columns), colours, labels, 0.45)
-    legend = "Blue goes to the row's first 16 bytes." + " Orange, marked !, goes past the row's end." * bool(outside)
+    legend = "Blue goes to the row's first 16 bytes."
+    if leaving:
+        legend += " Orange, marked !, goes past the row's end."
     axes.set_title(f"Where does {swizzle} send each column?\n{legend}", size=10)
     axes.set(xlabel="column that the program names", ylabel="row")
-    return Picture(figure, text)
+
+    tile = f"{rows} x {columns} of {element_bits} bits"
+    return Picture(figure, f"{tile}, {swizzle}: {leaving} elements leave their row")

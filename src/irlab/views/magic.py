@@ -12,6 +12,7 @@ from irlab.passes.flags import (
     add_file_flags,
     add_pass_flags,
     guards_of,
+    looks_like_flag,
     parse_flags,
     parts_of,
     passes_and_mode,
@@ -22,8 +23,14 @@ from irlab.rules.engine import LLVM_22
 from irlab.rules.guards import GUARDS
 from irlab.views.rule_explorer import RuleExplorer
 
+DESCRIPTION = (
+    "Show the MLIR in the rest of the cell in the rule explorer. With no pass, it is only verified."
+)
+EPILOG = (
+    "--explain and --verify-diagnostics change nothing: the trace and the errors are always shown."
+)
 HELP_FLAGS = ("-h", "--help", "-help")
-NEAR_ENOUGH = 0.8  # below this, MLIR's other passes would be taken for slips of the pen
+NEAR_ENOUGH = 0.8  # below this, MLIR's other passes would be taken for typos
 
 
 class _Parser(argparse.ArgumentParser):
@@ -35,8 +42,8 @@ def _parser() -> _Parser:
     parser = _Parser(
         prog="%%mlir",
         usage="%(prog)s [FLAG ...]",
-        description="Show the MLIR in the rest of the cell in the rule explorer. With no pass, it is only verified.",
-        epilog="--explain and --verify-diagnostics change nothing: the trace and the errors are always shown.",
+        description=DESCRIPTION,
+        epilog=EPILOG,
         add_help=False,
         allow_abbrev=False,
     )
@@ -46,40 +53,51 @@ def _parser() -> _Parser:
 
 
 def explorers(line: str, cell: str) -> list[RuleExplorer]:
-    """With `--help`, prints the flags and gives no explorer."""
+    """The explorers for a `%%mlir` cell. With `--help`, print the flags and give none."""
     parser = _parser()
     try:
         words = shlex.split(line)
         if any(word in HELP_FLAGS for word in words):
             print(parser.format_help(), end="")
             return []
-        _refuse_slips(parser, words)
+        _refuse_typos(parser, words)
         options = parse_flags(parser, words)
         passes_and_mode(options)  # refuses a pass or guard that does not exist
-        settings = pipeline_of(options), guards_of(options), options.like
+        pipeline = pipeline_of(options)
+        without = guards_of(options)
+        generic = options.mlir_print_op_generic
         return [
-            RuleExplorer(cell[start:end], *settings, generic=options.mlir_print_op_generic)
+            RuleExplorer(cell[start:end], pipeline, without, options.like, generic=generic)
             for start, end in parts_of(cell, options)
         ]
     except ValueError as error:
         raise UsageError(str(error)) from error
 
 
-def _refuse_slips(parser: _Parser, words: list[str]) -> None:
-    """A word that is no flag, or is nearly one. Other flags are left for the pipeline to refuse."""
+def _refuse_typos(parser: _Parser, words: list[str]) -> None:
+    """Refuse a word that is no flag, or nearly one. The pipeline refuses other unknown flags."""
     _, unknown = parser.parse_known_args(with_explicit_options(words))
     for word in unknown:
-        if meant := _likely_meant(parser, word):
+        meant = _likely_meant(parser, word)
+        if meant:
             parser.error(f"'{word}' is no flag: did you mean {meant}?")
-        if not word.startswith("-") or not word.strip("-"):
-            parser.error(f"'{word}' is no flag. The MLIR goes on the lines below; `%%mlir --help` lists the flags")
+        if not looks_like_flag(word):
+            advice = "The MLIR goes on the lines below; `%%mlir --help` lists the flags"
+            parser.error(f"'{word}' is no flag. {advice}")
 
 
 def _likely_meant(parser: _Parser, word: str) -> str:
-    """The flag nearest to a word, with the word's value. A guard's name stands for the flag that turns it off."""
-    flags = {name: f"--{name}" for name in ["help", *re.findall(r"--([\w-]+)", parser.format_help())]}
+    """The flag nearest to a word, with the word's value, or "" if none is near.
+
+    A guard's name stands for the flag that turns it off.
+    """
+    flag_names = ["help", *re.findall(r"--([\w-]+)", parser.format_help())]
+    flags = {name: f"--{name}" for name in flag_names}
     flags |= {name: f"--without={name}" for name in GUARDS}
     flags[LLVM_22] = f"--like={LLVM_22}"
-    name, equals, value = word.lstrip("-–\N{EM DASH}").partition("=")  # editors turn -- into a dash
+    bare_word = word.lstrip("-–\N{EM DASH}")  # editors turn -- into a dash
+    name, equals, value = bare_word.partition("=")
     near = difflib.get_close_matches(name.lower(), flags, 1, NEAR_ENOUGH)
-    return f"{flags[near[0]]}{equals}{value}" if near else ""
+    if not near:
+        return ""
+    return f"{flags[near[0]]}{equals}{value}"

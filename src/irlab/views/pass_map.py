@@ -2,41 +2,34 @@
 
 import functools
 from collections import Counter
-from typing import Any
+from typing import NamedTuple
 
 from irlab import passes
 from irlab.rules.trace import detail_of
 from irlab.views.controls import checkbox, menu, row
-from irlab.views.sheets import Part, SheetExplorer, cell, grid, sentence
+from irlab.views.sheets import Cell, Part, SheetExplorer, cell, grid, sentence
 
-LENGTHS = [
-    "?",
-    "0",
-    "2",
-    "4",
-    "6",
-    "8",
-    "12",
-    "16",
-    "20",
-    "24",
-    "32",
-    "40",
-    "48",
-    "64",
-    "72",
-    "96",
-    "128",
-    "192",
-    "256",
-]
+LENGTHS = ["?", "0", "2", "4", "6", "8", "12", "16", "20", "24", "32", "40", "48", "64"]
+LENGTHS += ["72", "96", "128", "192", "256"]
 ELEMENTS = ["i8", "f16", "f32", "f64", "i256", "index"]
-OUTCOMES = {"swizzled": ("✓", "green"), "skipped": ("–", ""), "crashes": ("✗", "red"), "wrong": ("!", "orange")}
+
+
+class Look(NamedTuple):
+    mark: str
+    colour: str
+
+
+OUTCOMES = {
+    "swizzled": Look("✓", "green"),
+    "skipped": Look("–", ""),
+    "crashes": Look("✗", "red"),
+    "wrong": Look("!", "orange"),
+}
 
 
 @functools.cache
 def outcome_of(length: str, element: str, like_llvm_22: bool) -> tuple[str, str]:
-    """One of OUTCOMES, and why."""
+    """What the pass does to a buffer of 16 rows, as a key of OUTCOMES, and why."""
     tile = f"memref<16x{length}x{element}, 3>"
     dynamic_size = "%i" if length == "?" else ""
     program = f"""func.func @f(%i: index, %value: {element}) {{
@@ -51,14 +44,21 @@ def outcome_of(length: str, element: str, like_llvm_22: bool) -> tuple[str, str]
         return "crashes", result.crash.effect
     if step.stopped_by:
         return "skipped", f"the guard {step.stopped_by.name} stops it: {detail_of(step.stopped_by)}"
-    broken = next((guard for guard in step.guards if guard.ignored), None)
-    return ("wrong", f"{broken.detail}, and does not") if broken else ("swizzled", f"it {step.effect}")
+    for guard in step.guards:
+        if guard.ignored:
+            return "wrong", f"{guard.detail}, and does not"
+    return "swizzled", f"it {step.effect}"
 
 
 class PassMap(SheetExplorer):
-    """`like_llvm_22` runs the pass without the guards that LLVM 22 lacks."""
+    """A grid of buffers, each marked with what the swizzle pass does to it.
 
-    def __init__(self, length: int | str = 24, element: str = "f32", like_llvm_22: bool = True) -> None:
+    `like_llvm_22` runs the pass without the guards that LLVM 22 lacks.
+    """
+
+    def __init__(
+        self, length: int | str = 24, element: str = "f32", like_llvm_22: bool = True
+    ) -> None:
         controls = {
             "length": menu("row length", str(length), LENGTHS),
             "element": menu("element", element, ELEMENTS),
@@ -67,24 +67,38 @@ class PassMap(SheetExplorer):
         super().__init__(controls, [row(*controls.values())])
 
     def pick(self, number: int) -> None:
-        element, length = divmod(number, len(LENGTHS))
-        self["length"], self["element"] = LENGTHS[length], ELEMENTS[element]
+        row, column = divmod(number, len(LENGTHS))
+        self["length"] = LENGTHS[column]
+        self["element"] = ELEMENTS[row]
 
     def parts(self) -> list[Part]:
-        like, chosen = self["like_llvm_22"], (self["length"], self["element"])
+        compiler = "LLVM 22" if self["like_llvm_22"] else "irlab"
+        title = f"What does {compiler}'s pass do to a buffer of 16 rows?"
+        axes = "element types down, row lengths across"
+        return [grid(title, ELEMENTS, LENGTHS, self._cell_at, axes), self._legend(), self._story()]
 
-        def square(row: int, column: int) -> dict[str, Any]:
-            length, element = LENGTHS[column], ELEMENTS[row]
-            outcome, why = outcome_of(length, element, like)
-            mark, colour = OUTCOMES[outcome]
-            text = f"[{mark}]" if (length, element) == chosen else mark
-            return cell(text, colour, f"{length} of {element}, {outcome}: {why}", row * len(LENGTHS) + column)
+    def _cell_at(self, row: int, column: int) -> Cell:
+        length = LENGTHS[column]
+        element = ELEMENTS[row]
+        outcome, why = outcome_of(length, element, self["like_llvm_22"])
+        mark, colour = OUTCOMES[outcome]
+        if length == self["length"] and element == self["element"]:
+            mark = f"[{mark}]"
+        tip = f"{length} of {element}, {outcome}: {why}"
+        return cell(mark, colour, tip, pick=row * len(LENGTHS) + column)
 
-        counts = Counter(outcome_of(length, element, like)[0] for length in LENGTHS for element in ELEMENTS)
-        outcome, why = outcome_of(*chosen, like)
-        title = f"What does {'LLVM 22' if like else 'irlab'}'s pass do to a buffer of 16 rows?"
-        return [
-            grid(title, ELEMENTS, LENGTHS, square, "element types down, row lengths across"),
-            sentence("   ".join(f"{mark} {name}: {counts[name]}" for name, (mark, _) in OUTCOMES.items())),
-            sentence(f"memref<16x{chosen[0]}x{chosen[1]}, 3>, {outcome}: {why}.", OUTCOMES[outcome][1]),
-        ]
+    def _legend(self) -> Part:
+        """Each outcome's mark, and how many buffers have that outcome."""
+        counts: Counter[str] = Counter()
+        for length in LENGTHS:
+            for element in ELEMENTS:
+                outcome, _ = outcome_of(length, element, self["like_llvm_22"])
+                counts[outcome] += 1
+        entries = [f"{look.mark} {name}: {counts[name]}" for name, look in OUTCOMES.items()]
+        return sentence("   ".join(entries))
+
+    def _story(self) -> Part:
+        """What happens to the chosen buffer, and why."""
+        outcome, why = outcome_of(self["length"], self["element"], self["like_llvm_22"])
+        buffer = f"memref<16x{self['length']}x{self['element']}, 3>"
+        return sentence(f"{buffer}, {outcome}: {why}.", OUTCOMES[outcome].colour)

@@ -11,24 +11,26 @@ from irlab.ir.shaped import DimensionError, spell_size
 from irlab.ir.syntax.parser import parse_type
 from irlab.ir.types import Attribute, commas
 from irlab.views.controls import Widget, checkbox, menu, row, show_if, slider, text_field
-from irlab.views.explorer import Explorer, Scene
+from irlab.views.explorer import Explorer
+from irlab.views.scenes import Dimension, ShapeScene
 from irlab.words import counted
 
 MOST_DIMENSIONS = 6
 SLIDER_END = 16
+STARTING_SIZE = 2  # of a dimension whose size the first type does not give
 
 
 class ShapeExplorer(Explorer):
-    """Start from a type such as "tensor<?x4xf32>"."""
+    """A shaped type such as "tensor<?x4xf32>", with controls for each of its dimensions."""
 
     def __init__(self, type: str | ShapedType = "tensor<?x4xf32>") -> None:
         start = parse_type(str(type))
         if not isinstance(start, ShapedType) or len(start.dims or ()) > MOST_DIMENSIONS:
-            raise ValueError(
-                f"the explorer takes a tensor, memref or vector of up to {MOST_DIMENSIONS} dimensions, not {start}"
-            )
+            kinds = f"a tensor, memref or vector of up to {MOST_DIMENSIONS} dimensions"
+            raise ValueError(f"the explorer takes {kinds}, not {start}")
         dims = start.dims or ()
-        extras = commas(spell_without_i64(part) for part in start.parts()[1:] if isinstance(part, Attribute))
+        attributes = [part for part in start.parts()[1:] if isinstance(part, Attribute)]
+        extras = commas(spell_without_i64(attribute) for attribute in attributes)
         controls = {
             "kind": menu("kind", start.kind, ["tensor", "memref", "vector"]),
             "rank": slider("rank", len(dims), 0, MOST_DIMENSIONS),
@@ -40,17 +42,18 @@ class ShapeExplorer(Explorer):
         self._dimension_rows = []
         self._size_fields = {}
         for dim in range(MOST_DIMENSIONS):
-            size = dims[dim] if dim < len(dims) else 2
-            size_slider, size_field = _size_controls(f"dimension {dim}", 2 if size == DYNAMIC else size)
+            size = dims[dim] if dim < len(dims) else STARTING_SIZE
+            is_dynamic = size == DYNAMIC
+            if is_dynamic:
+                size = STARTING_SIZE
+            size_slider, size_field = _size_controls(f"dimension {dim}", size)
+            dynamic = checkbox("dynamic (?)", is_dynamic)
+            scalable = checkbox("scalable ([n])", _is_scalable(start, dim))
+            controls[f"size{dim}"] = size_slider
+            controls[f"dynamic{dim}"] = dynamic
+            controls[f"scalable{dim}"] = scalable
             self._size_fields[f"size{dim}"] = size_field
-            flags = {
-                f"dynamic{dim}": checkbox("dynamic (?)", size == DYNAMIC),
-                f"scalable{dim}": checkbox(
-                    "scalable ([n])", isinstance(start, VectorType) and dim in start.scalable_at
-                ),
-            }
-            controls |= {f"size{dim}": size_slider} | flags
-            self._dimension_rows.append(row(size_slider, size_field, *flags.values()))
+            self._dimension_rows.append(row(size_slider, size_field, dynamic, scalable))
         super().__init__("shapes", controls, self._dimension_rows, more=more)
         self._fold.set_open(not dims)  # or there would be no control in view
         self.refresh()
@@ -67,13 +70,20 @@ class ShapeExplorer(Explorer):
         return parsed
 
     def _spelled(self) -> str:
-        def size(dim: int) -> str:
-            text = "?" if self[f"dynamic{dim}"] else str(self[f"size{dim}"])
-            return f"[{text}]" if self[f"scalable{dim}"] and self["kind"] == "vector" else text
+        if self["unranked"]:
+            sizes = ["*"]
+        else:
+            sizes = [self._spelled_size(dim) for dim in range(self["rank"])]
+        contents = "x".join([*sizes, self["element"]])
+        if self["extras"].strip() and self["kind"] != "vector":
+            contents += f", {self['extras']}"
+        return f"{self['kind']}<{contents}>"
 
-        sizes = ["*"] if self["unranked"] else [size(dim) for dim in range(self["rank"])]
-        extras = f", {self['extras']}" if self["extras"].strip() and self["kind"] != "vector" else ""
-        return f"{self['kind']}<{'x'.join([*sizes, self['element']])}{extras}>"
+    def _spelled_size(self, dim: int) -> str:
+        size = "?" if self[f"dynamic{dim}"] else str(self[f"size{dim}"])
+        if self[f"scalable{dim}"] and self["kind"] == "vector":
+            return f"[{size}]"
+        return size
 
     def _show_what_applies(self) -> None:
         self.controls["rank"].disabled = self["unranked"]
@@ -84,37 +94,43 @@ class ShapeExplorer(Explorer):
             self._size_fields[f"size{dim}"].disabled = self[f"dynamic{dim}"]
             show_if(self.controls[f"scalable{dim}"], self["kind"] == "vector")
 
-    def make_scene(self) -> Scene:
+    def make_scene(self) -> ShapeScene:
         self._show_what_applies()
         try:
             type = self.type
         except IRError as error:
-            raise ValueError(f"MLIR rejects {self._spelled()}: {error.diagnostic.message}") from error
-        scalable = type.scalable_at if isinstance(type, VectorType) else frozenset()
-        dims = [
-            {
-                "size": None if size == DYNAMIC else size,
-                "text": f"[{size}]" if dim in scalable else spell_size(size),
-                "scalable": dim in scalable,
-                "static": type.is_static_dim(dim),
-                "dynamic": type.is_dynamic_dim(dim),
-            }
-            for dim, size in enumerate(type.dims or ())
-        ]
+            reason = error.diagnostic.message
+            raise ValueError(f"MLIR rejects {self._spelled()}: {reason}") from error
+        words = _in_words(type)
         answers = [[question, _answer(ask)] for question, ask in _questions(type).items()]
-        summary = f"{type}: {_in_words(type)}\n" + "; ".join(f"{question} = {answer}" for question, answer in answers)
-        return {
-            "type": str(type),
-            "ranked": type.has_rank,
-            "words": _in_words(type),
-            "dims": dims,
-            "answers": answers,
-            "summary": summary,
-        }
+        answer_line = "; ".join(f"{question} = {answer}" for question, answer in answers)
+        return ShapeScene(
+            type=str(type),
+            ranked=type.has_rank,
+            words=words,
+            dims=[_dimension(type, dim, size) for dim, size in enumerate(type.dims or ())],
+            answers=answers,
+            summary=f"{type}: {words}\n{answer_line}",
+        )
+
+
+def _is_scalable(type: ShapedType, dim: int) -> bool:
+    return isinstance(type, VectorType) and dim in type.scalable_at
+
+
+def _dimension(type: ShapedType, dim: int, size: int) -> Dimension:
+    is_scalable = _is_scalable(type, dim)
+    return Dimension(
+        size=None if size == DYNAMIC else size,
+        text=f"[{size}]" if is_scalable else spell_size(size),
+        scalable=is_scalable,
+        static=type.is_static_dim(dim),
+        dynamic=type.is_dynamic_dim(dim),
+    )
 
 
 def _size_controls(label: str, size: int) -> tuple[Widget, Widget]:
-    """A slider for small sizes, and a field for any size. The slider grows to hold what is typed."""
+    """A slider for small sizes, and a field for any size. The slider grows to fit the field."""
     size_slider = slider(label, size, 0, max(SLIDER_END, size))
     size_slider.readout = False
     size_slider.style.description_width = "84px"
@@ -144,13 +160,23 @@ def _questions(type: ShapedType) -> dict[str, Callable[[], object]]:
     if isinstance(type, VectorType):
         questions["scalable"] = lambda: type.scalable
     if isinstance(type, MemRefType):
-        questions["strides"] = lambda: f"[{commas(map(spell_size, type.get_strides_and_offset()[0]))}]"
-        questions["offset"] = lambda: spell_size(type.get_strides_and_offset()[1])
+        questions["strides"] = lambda: _strides(type)
+        questions["offset"] = lambda: _offset(type)
         questions["is_shared"] = lambda: type.is_shared
     return questions
 
 
-def _answer(ask: Callable[[], Any]) -> str:
+def _strides(type: MemRefType) -> str:
+    strides, _ = type.get_strides_and_offset()
+    return f"[{commas(map(spell_size, strides))}]"
+
+
+def _offset(type: MemRefType) -> str:
+    _, offset = type.get_strides_and_offset()
+    return spell_size(offset)
+
+
+def _answer(ask: Callable[[], object]) -> str:
     try:
         return str(ask())
     except (ValueError, DimensionError):
@@ -160,8 +186,9 @@ def _answer(ask: Callable[[], Any]) -> str:
 def _in_words(type: ShapedType) -> str:
     if not type.has_rank:
         return "Unranked: not even the number of dimensions is known."
-    if unknown := type.num_dynamic_dims:
-        return f"Dynamic: {unknown} of its {type.rank} sizes will only be known when the program runs."
+    if type.num_dynamic_dims:
+        sizes = f"{type.num_dynamic_dims} of its {type.rank} sizes"
+        return f"Dynamic: {sizes} will only be known when the program runs."
     if isinstance(type, VectorType) and type.scalable:
         return (
             f"Scalable: {type.num_elements} elements times a factor that the hardware picks. "

@@ -1,36 +1,50 @@
 """A sheet as a still picture.
 
-Its parts are measured in inches, and then placed from the top down.
+The sheet's parts are measured in inches, and then placed from the top down.
 """
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from irlab.views.grid import draw_grid
-from irlab.views.picture import DEEP_BLUE, DEEP_ORANGE, FILLS, GRID, INK, MUTED, PAPER, Picture, new_figure
+from irlab.views.picture import (
+    DEEP_BLUE,
+    DEEP_ORANGE,
+    FILLS,
+    GRID,
+    INK,
+    MUTED,
+    PAPER,
+    Picture,
+    new_figure,
+)
+from irlab.views.sheet_parts import Bars, Chart, Grid, NumberLine, Part, Sentence, in_words
 
-Part = dict[str, Any]
+# A sheet is a stack of bands. Each is one sentence, or charts that stand side by side.
+Band = Sentence | list[Chart]
 
-WIDTH, MARGIN = 9, 0.1
-LINE = 0.17  # of text
+WIDTH = 9
+MARGIN = 0.1
+LINE = 0.17  # the height of a line of text
 CHARACTER = 0.078  # on average, in text of size 9 or 10
 TICK_CHARACTER = 0.07
-LARGEST_CELL, LOWEST_CELL = 0.34, 0.17
+LARGEST_CELL = 0.34
+LOWEST_CELL = 0.17
 TALLEST_GRID = 4.5  # a grid with more rows than fit gets lower cells
 LARGEST_LABEL = 0.15
 CHART_HEIGHT = 1.5
 MOST_NARROW_COLUMNS = 8
+MARK_INKS = {"blue": DEEP_BLUE, "orange": DEEP_ORANGE}
 
 
 @dataclass(frozen=True)
 class Size:
-    """The room that a chart or a grid takes: its own, and that of the words around it."""
+    """The room that a chart takes: its own, and that of the words around it."""
 
     title: str
     caption: str
@@ -47,108 +61,126 @@ class Size:
         return self.above + self.height + 0.28 + LINE * len(self.caption.splitlines())
 
 
-def in_words(parts: Sequence[Part]) -> str:
-    return "\n".join(part["text"] for part in parts if "text" in part) or str(parts[0]["title"])
-
-
 def sheet_picture(parts: Sequence[Part]) -> Picture:
-    """Narrow grids that follow each other stand side by side."""
-    lines: list[list[Part]] = []
-    for part in parts:
-        if lines and _is_narrow(part) and _is_narrow(lines[-1][0]):
-            lines[-1].append(part)
-        else:
-            lines.append([part])
-    heights = [_height(line) for line in lines]
+    bands = _bands(parts)
+    heights = [_height(band) for band in bands]
     top = sum(heights) + MARGIN
     figure = new_figure(WIDTH, top + MARGIN)
     figure.set_layout_engine("none")
-    for line, height in zip(lines, heights, strict=True):
-        if "text" in line[0]:
-            _draw_sentence(figure, line[0], top - height / 2)
+    for band, height in zip(bands, heights, strict=True):
+        if isinstance(band, list):
+            room = _room(band)
+            for position, chart in enumerate(band):
+                _draw_chart(figure, chart, _size(chart, room), MARGIN + position * room, top)
         else:
-            for position, part in enumerate(line):
-                _draw_part(figure, part, _size(part, line), MARGIN + position * _room(line), top)
+            _draw_sentence(figure, band, top - height / 2)
         top -= height
     return Picture(figure, in_words(parts))
 
 
-def _is_narrow(part: Part) -> bool:
-    return bool(part["kind"] == "grid" and len(part["columns"]) <= MOST_NARROW_COLUMNS)
+def _bands(parts: Sequence[Part]) -> list[Band]:
+    """Each part gets a band of its own, but narrow grids that follow each other share one."""
+    bands: list[Band] = []
+    for part in parts:
+        previous = bands[-1] if bands else None
+        if part["kind"] == "text" or part["kind"] == "code":
+            bands.append(part)
+        elif isinstance(previous, list) and _is_narrow(previous[0]) and _is_narrow(part):
+            previous.append(part)
+        else:
+            bands.append([part])
+    return bands
 
 
-def _room(line: list[Part]) -> float:
-    return (WIDTH - 2 * MARGIN) / len(line)
+def _is_narrow(chart: Chart) -> bool:
+    return chart["kind"] == "grid" and len(chart["columns"]) <= MOST_NARROW_COLUMNS
 
 
-def _wrapped(part: Part) -> str:
-    return "\n".join(textwrap.fill(line, 114) for line in part["text"].splitlines())
+def _room(charts: list[Chart]) -> float:
+    """The width that each of these charts gets when they stand side by side."""
+    return (WIDTH - 2 * MARGIN) / len(charts)
 
 
-def _height(line: list[Part]) -> float:
-    part = line[0]
-    if "text" not in part:
-        return max(_size(each, line).whole_height for each in line)
-    gap = 0.04 if part["kind"] == "code" else 0.12
-    return gap + LINE * len(_wrapped(part).splitlines())
+def _wrapped(sentence: Sentence) -> str:
+    return "\n".join(textwrap.fill(line, 114) for line in sentence["text"].splitlines())
 
 
-def _longest(texts: Sequence[str]) -> int:
+def _height(band: Band) -> float:
+    if isinstance(band, list):
+        return max(_size(chart, _room(band)).whole_height for chart in band)
+    gap = 0.04 if band["kind"] == "code" else 0.12
+    return gap + LINE * len(_wrapped(band).splitlines())
+
+
+def _longest(texts: Iterable[str]) -> int:
     return max(map(len, texts), default=0)
 
 
-def _size(part: Part, line: list[Part]) -> Size:
-    room = _room(line)
-    title = textwrap.fill(part["title"], int(room / CHARACTER) - 2)
-    caption = textwrap.fill(part.get("axes", ""), int(room / TICK_CHARACTER))
-    if part["kind"] != "grid":
+def _size(chart: Chart, room: float) -> Size:
+    title = textwrap.fill(chart["title"], int(room / CHARACTER) - 2)
+    caption = textwrap.fill(str(chart.get("axes", "")), int(room / TICK_CHARACTER))
+    if chart["kind"] != "grid":
         return Size(title, caption, MARGIN, room - 2 * MARGIN, CHART_HEIGHT)
 
-    rows, columns = len(part["rows"]), len(part["columns"])
-    left = MARGIN + TICK_CHARACTER * _longest(part["rows"])
-    widest = (room - left - MARGIN) / columns
-    longest = _longest([cell["text"] for row in part["cells"] for cell in row])
-    cell_width = min(widest, max(LARGEST_CELL, 0.1 * (longest + 1)))
-    cell_height = min(LARGEST_CELL, cell_width, max(LOWEST_CELL, TALLEST_GRID / rows))
+    rows, columns = len(chart["rows"]), len(chart["columns"])
+    left = MARGIN + TICK_CHARACTER * _longest(chart["rows"])
+    longest_text = _longest(cell["text"] for row in chart["cells"] for cell in row)
+    wanted_width = max(LARGEST_CELL, 0.1 * (longest_text + 1))
+    cell_width = min(wanted_width, (room - left - MARGIN) / columns)
+    wanted_height = max(LOWEST_CELL, TALLEST_GRID / rows)
+    cell_height = min(wanted_height, LARGEST_CELL, cell_width)
     return Size(title, caption, left, columns * cell_width, rows * cell_height)
 
 
-def _draw_sentence(figure: Figure, part: Part, middle: float) -> None:
+def _draw_sentence(figure: Figure, sentence: Sentence, middle: float) -> None:
+    background = FILLS.get(sentence["colour"], PAPER)
     figure.text(
         MARGIN,
         middle,
-        _wrapped(part),
+        _wrapped(sentence),
         transform=figure.dpi_scale_trans,
         va="center",
         size=9,
-        family="monospace" if part["kind"] == "code" else None,
-        bbox={"facecolor": FILLS.get(part["colour"], PAPER), "edgecolor": "none", "pad": 2},
+        family="monospace" if sentence["kind"] == "code" else None,
+        bbox={"facecolor": background, "edgecolor": "none", "pad": 2},
         parse_math=False,
     )
 
 
-def _draw_part(figure: Figure, part: Part, size: Size, left: float, top: float) -> None:
-    bottom, height = top - size.above - size.height, figure.get_figheight()
-    axes = figure.add_axes(((left + size.left) / WIDTH, bottom / height, size.width / WIDTH, size.height / height))
-    if part["kind"] == "grid":
-        _draw_grid(axes, part, size)
-    elif part["kind"] == "bars":
-        _draw_bars(axes, part)
+def _draw_chart(figure: Figure, chart: Chart, size: Size, left: float, top: float) -> None:
+    inner_left = left + size.left
+    bottom = top - size.above - size.height
+    height = figure.get_figheight()
+    # matplotlib places axes by fractions of the figure.
+    box = (inner_left / WIDTH, bottom / height, size.width / WIDTH, size.height / height)
+    axes = figure.add_axes(box)
+    if chart["kind"] == "grid":
+        _draw_grid(axes, chart, size)
+    elif chart["kind"] == "bars":
+        _draw_bars(axes, chart)
     else:
-        _draw_line(axes, part)
-    in_inches: dict[str, Any] = {"transform": figure.dpi_scale_trans, "parse_math": False, "va": "top"}
-    figure.text(left, top - MARGIN / 2, size.title, size=9, weight="bold", **in_inches)
-    figure.text(left + size.left, bottom - 0.22, size.caption, size=8, color=MUTED, **in_inches)
+        _draw_number_line(axes, chart)
+    in_inches = {"transform": figure.dpi_scale_trans, "parse_math": False, "va": "top"}
+    figure.text(left, top - MARGIN / 2, size.title, in_inches, size=9, weight="bold")
+    figure.text(inner_left, bottom - 0.22, size.caption, in_inches, size=8, color=MUTED)
 
 
-def _draw_grid(axes: Axes, part: Part, size: Size) -> None:
-    rows, columns = part["rows"], part["columns"]
-    cell_width, cell_height = size.width / len(columns), size.height / len(rows)
-    cells = {(row, column): each for row, line in enumerate(part["cells"]) for column, each in enumerate(line)}
-    colours = {place: FILLS[each["colour"]] for place, each in cells.items() if each["colour"]}
-    labels = {place: each["text"] for place, each in cells.items() if each["text"].strip()}
-    label_size = min(LARGEST_LABEL, 0.7 * cell_height, 0.5 * cell_width) / cell_height
-    draw_grid(axes, (len(rows), len(columns)), colours, labels, label_size, cell_width / cell_height)
+def _draw_grid(axes: Axes, grid: Grid, size: Size) -> None:
+    colours = {}
+    labels = {}
+    for row, cells in enumerate(grid["cells"]):
+        for column, cell in enumerate(cells):
+            if cell["colour"]:
+                colours[row, column] = FILLS[cell["colour"]]
+            if cell["text"].strip():
+                labels[row, column] = cell["text"]
+
+    rows, columns = grid["rows"], grid["columns"]
+    cell_width = size.width / len(columns)
+    cell_height = size.height / len(rows)
+    label_height = min(LARGEST_LABEL, 0.7 * cell_height, 0.5 * cell_width)
+    shape = (len(rows), len(columns))
+    draw_grid(axes, shape, colours, labels, label_height / cell_height, cell_width / cell_height)
 
     # Where not every label has room, every second or third is shown.
     across = math.ceil(TICK_CHARACTER * (_longest(columns) + 0.5) / cell_width)
@@ -157,32 +189,38 @@ def _draw_grid(axes: Axes, part: Part, size: Size) -> None:
     axes.yaxis.set_ticks(range(0, len(rows), down), rows[::down], size=8)
 
 
-def _draw_bars(axes: Axes, part: Part) -> None:
-    heights = [float(each["text"] or 0) for each in part["cells"]]
-    drawn = axes.bar(part["columns"], heights, color=[FILLS.get(each["colour"], GRID) for each in part["cells"]])
-    axes.bar_label(drawn, [each["text"] for each in part["cells"]], size=7)
+def _draw_bars(axes: Axes, bars: Bars) -> None:
+    texts = [cell["text"] for cell in bars["cells"]]
+    heights = [float(text or 0) for text in texts]
+    colours = [FILLS.get(cell["colour"], GRID) for cell in bars["cells"]]
+    drawn = axes.bar(bars["columns"], heights, color=colours)
+    axes.bar_label(drawn, texts, size=7)
     axes.margins(x=0.01, y=0.15)
     axes.set_yticks([])
     axes.tick_params(labelsize=7, length=0)
     axes.spines[["top", "right", "left"]].set_visible(False)
 
 
-def _draw_line(axes: Axes, part: Part) -> None:
-    marks, ticks = part["marks"], part["ticks"]
+def _draw_number_line(axes: Axes, line: NumberLine) -> None:
+    marks = line["marks"]
+    ticks = line["ticks"]
+    taller: list[float] = []
     for level, (place, words, colour) in enumerate(marks):
-        ink = {"blue": DEEP_BLUE, "orange": DEEP_ORANGE}.get(colour, INK)
+        ink = MARK_INKS.get(colour, INK)
         height = len(marks) - level
         axes.plot([place, place], [0, height], color=ink, marker="o", markevery=[1])
-        # The words go to the side on which the next taller mark, or the line's end, is further off.
-        taller = [other for other, _, _ in marks[:level]]
-        on_left = place - max((other for other in taller if other < place), default=ticks[0])
-        on_right = min((other for other in taller if other > place), default=ticks[-1]) - place
-        offset, side = (8, "left") if on_right >= on_left else (-8, "right")
-        axes.annotate(words, (place, height), (offset, -3), textcoords="offset points", size=9, color=ink, ha=side)
-    axes.set(
-        xticks=part["ticks"],
-        yticks=[],
-        xlim=(part["ticks"][0] - 0.3, part["ticks"][-1] + 0.3),
-        ylim=(0, len(part["marks"]) + 0.6),
-    )
+        tip = (place, height)
+        label = axes.annotate(words, tip, (8, -3), textcoords="offset points", size=9, color=ink)
+        if _has_more_room_on_left(place, taller, ticks):
+            label.set(x=-8, horizontalalignment="right")
+        taller.append(place)
+    axes.set(xticks=ticks, yticks=[])
+    axes.set(xlim=(ticks[0] - 0.3, ticks[-1] + 0.3), ylim=(0, len(marks) + 0.6))
     axes.spines[["top", "right", "left"]].set_visible(False)
+
+
+def _has_more_room_on_left(place: float, taller: list[float], ticks: list[int]) -> bool:
+    """A mark's words have room as far as the next taller mark, or else the end of the line."""
+    left_edge = max((other for other in taller if other < place), default=ticks[0])
+    right_edge = min((other for other in taller if other > place), default=ticks[-1])
+    return place - left_edge > right_edge - place
