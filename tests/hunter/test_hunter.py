@@ -11,7 +11,9 @@ from irlab.rules import GUARDS, Guard, fold, splat
 from irlab.rules.guards import CRASH, OWN, WRONG
 
 PROTECTING = [
-    name for name, guard in GUARDS.items() if guard.protects_against in (CRASH, WRONG) and guard.upstream != OWN
+    name
+    for name, guard in GUARDS.items()
+    if guard.protects_against in (CRASH, WRONG) and guard.upstream != OWN
 ]
 PROGRAMS = 3500  # benchmarks/hunt.py has the seconds that this takes
 
@@ -36,7 +38,9 @@ def test_with_every_guard_on_it_finds_nothing(irlab_cli):
 def minus_itself(op):
     yield Guard("same-operands", op.operands[0] is op.operands[1])
     yield Guard("static-result", op.type.has_static_shape)
-    yield Guard("plain", isinstance(op.type.element_type, irlab.ir.IntegerType | irlab.ir.FloatType))
+    yield Guard(
+        "plain", isinstance(op.type.element_type, irlab.ir.IntegerType | irlab.ir.FloatType)
+    )
     yield Guard("integers", isinstance(op.type.element_type, irlab.ir.IntegerType))
     return splat(op.type, 0)
 
@@ -72,17 +76,25 @@ def test_an_op_that_it_cannot_judge_is_refused_by_name():
         ("axis-has-size-one", "gets it right"),
     ],
 )
-def test_the_exported_test_passes_on_irlab_and_fails_on_a_compiler_with_the_bug(irlab_cli, tmp_path, guard, replayed):
+def test_the_exported_test_passes_on_irlab_and_fails_on_a_compiler_with_the_bug(
+    irlab_cli, tmp_path, guard, replayed
+):
     file_check = needs.program("FileCheck-22", "llvm-22-tools")
     needs.program("mlir-opt-22", "mlir-22-tools")
     done = irlab_cli("hunt", f"--without={guard}")
     assert done.returncode == 1 and replayed in done.stderr
     (tmp_path / "find.mlir").write_text(done.stdout)
-    command = re.match("// RUN: (.*)", done.stdout)[1].replace("%s", "find.mlir").replace("FileCheck", file_check)
+    command = (
+        re.match("// RUN: (.*)", done.stdout)[1]
+        .replace("%s", "find.mlir")
+        .replace("FileCheck", file_check)
+    )
 
     def passes(compiler):
         return not subprocess.run(
-            ["bash", "-o", "pipefail", "-c", command.replace("mlir-opt", compiler)], cwd=tmp_path, capture_output=True
+            ["bash", "-o", "pipefail", "-c", command.replace("mlir-opt", compiler)],
+            cwd=tmp_path,
+            capture_output=True,
         ).returncode
 
     irlab_opt = f"{sys.executable} -m irlab opt"

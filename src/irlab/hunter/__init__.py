@@ -1,4 +1,4 @@
-"""Finding out what programs do: a reference evaluator, and a hunter for programs that the compiler gets wrong."""
+"""A hunter for programs that the compiler gets wrong, and the evaluator that judges them."""
 
 from irlab.hunter.evaluator import evaluate
 from irlab.hunter.hunting import Hunt, hunt

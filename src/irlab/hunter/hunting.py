@@ -1,79 +1,89 @@
-"""The hunter: try small programs until the compiler gets one wrong, then make that one as small as possible.
+"""The hunter: try small programs until the compiler gets one wrong, then shrink that one.
 
-It starts with each op alone, and goes on to each op fed by each other. Meanwhile it keeps the programs on which some
-guard came out in a new way, and varies those. So it works its way down a rule, guard by guard, knowing none of them.
+The hunter starts with each op alone, and goes on to each op fed by each other. Meanwhile it keeps
+the programs on which some guard came out in a new way, and varies those. So it works its way down
+a rule, guard by guard, knowing none of them.
 """
 
 import itertools
 import random
+import string
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from irlab.dialects import LAYERWISE_FOLDS
 from irlab.hunter.choices import Choices
-from irlab.hunter.gpu_programs import GPU_PROGRAMS, buffer_program
-from irlab.hunter.judge import Case, Finding, Verdict, judge
+from irlab.hunter.judge import Case, Finding, ProgramKind, Verdict, judge
 from irlab.hunter.lit import lit_test, replay
-from irlab.hunter.tosa_programs import OPS, TosaProgram
+from irlab.hunter.subjects import Subject, case_of, fed_by, subjects_of, suspect_rules
+from irlab.hunter.tosa_programs import OPS
 from irlab.ir import IRError
-from irlab.ir.definitions import OpDefinition
 from irlab.passes import parse
-from irlab.passes.pipeline import ALL_RULES, checked_rules
+from irlab.passes.pipeline import checked_rules
 from irlab.rules import RuleDefinition
-from irlab.rules.driver import DRIVER_GUARDS
 from irlab.rules.engine import Mode
-from irlab.rules.inspection import guards_of
 from irlab.rules.trace import APPLIED
 from irlab.words import counted
 
 PROGRAMS = 20_000
 TRIES_ALONE = 12
 VARIATIONS_PER_PAIR = 3
-TURNS_BEFORE_FORGETTING = 40
-AT_THE_GUARD = 100  # the promise of reaching a guard that is off; above any depth in a rule
+PAIRS_BEFORE_FORGETTING = 40
 KEPT_PER_OUTCOME = 3
 GIVE_UP_AFTER = 2000  # repeats in a row: the ops that are hunted have no more programs
+MOST_SIMPLER_OPTIONS = 12  # to try for one choice, while shrinking
+ANY_POSITION = 1000  # more than any choice has options; a position wraps around
 
-Subject = OpDefinition | str  # a TOSA op, or a key of GPU_PROGRAMS
-Outcome = tuple[object, ...]  # rule, op, guard, whether it held, the sort of program, and what came of ignoring it
-Recipe = tuple[Subject, dict[str, int]]
+# The priority of an outcome says how near it is to a failure. That of a guard which is on is the
+# guard's depth in its rule. The outcomes of a guard which is off rank above those.
+REACHED = 100
+IGNORED = 200  # the guard failed, and the rule went on
+IGNORED_AND_APPLIED = 300
 
-SUBJECTS: list[Subject] = [*OPS, *GPU_PROGRAMS]
-_LAYERWISE = {name for rule in LAYERWISE_FOLDS for name in rule.op_names}
+Recipe = tuple[Subject, dict[str, int]]  # some choices for a program; the rest are drawn at random
+
+
+class Outcome(NamedTuple):
+    """One way in which a guard came out. It is the hunter's measure of coverage."""
+
+    rule: str
+    op: str
+    guard: str
+    holds: bool
+    program_kind: ProgramKind
+    after_ignoring: str  # the outcome of the whole step, or "" if the guard was not ignored
+
+
+class KeptProgram(NamedTuple):
+    subject: Subject
+    choices: Choices
+    clutter: int
 
 
 @dataclass(frozen=True, repr=False)
 class Hunt:
+    """What a hunt found, and how many programs it took."""
+
     finding: Finding | None
     tried: int  # different programs
     valid: int  # of those. The rest put the verifiers to the test
     interrupted: bool = False
 
     def lit_test(self) -> str:
-        """The find as a regression test for LLVM's test runner: it fails until the fault is mended."""
+        """The finding as a test for LLVM's test runner. It fails until the fault is mended."""
         return lit_test(self.finding) if self.finding else ""
 
     def replay(self) -> str:
-        """What the real mlir-opt makes of the find, if it is installed."""
+        """What the real mlir-opt makes of the finding, if it is installed."""
         return replay(self.finding) if self.finding else ""
 
     def __repr__(self) -> str:
+        programs = counted(self.tried, "program")
         if self.finding:
-            return f"// Found after {counted(self.tried, 'program')}.\n{self.finding!r}"
+            return f"// Found after {programs}.\n{self.finding!r}"
         state = "Interrupted" if self.interrupted else "Done"
-        return f"{state}: nothing wrong in {counted(self.tried, 'program')}, {self.valid} of them valid."
-
-
-def case_of(subject: Subject, choices: Choices) -> Case:
-    if isinstance(subject, str):
-        write = GPU_PROGRAMS[subject]
-        return Case(parse(write(choices), verify=False), "nvgpu-optimize-shared-memory" * (write is buffer_program))
-    program = TosaProgram(subject, choices)
-    is_layerwise = choices.flip("layerwise", 0.5 if subject.name in _LAYERWISE else 0.03)
-    return Case(
-        program.module, "tosa-layerwise-constant-fold" if is_layerwise else "canonicalize", program.other_inputs
-    )
+        return f"{state}: nothing wrong in {programs}, {self.valid} of them valid."
 
 
 def hunt(
@@ -86,10 +96,12 @@ def hunt(
 ) -> Hunt:
     """Look for a program that irlab gets wrong with your `rules` added, or some guards off.
 
-    `progress` is told the count of programs now and then. An interrupt ends the hunt, and returns what it has.
+    `progress` is told the count of programs now and then. An interrupt ends the hunt, which then
+    returns what it has.
     """
-    rules = tuple(rule for given in rules for rule in checked_rules(given))
-    hunter = Hunter(rules, Mode.of(without, like, own_guards=bool(rules)), random.Random(seed))
+    own_rules = [rule for given in rules for rule in checked_rules(given)]
+    mode = Mode.of(without, like, own_guards=bool(own_rules))
+    hunter = Hunter(own_rules, mode, random.Random(seed))
     try:
         for recipe in hunter.recipes():
             if len(hunter.seen) >= programs or hunter.repeats > GIVE_UP_AFTER:
@@ -104,157 +116,215 @@ def hunt(
 
 
 class Hunter:
+    """The state of one hunt."""
+
     def __init__(self, rules: Sequence[RuleDefinition], mode: Mode, source: random.Random) -> None:
-        self.rules, self.mode, self.source = rules, mode, source
-        suspects = _suspects(rules, mode)
+        self.rules = rules
+        self.mode = mode
+        self.source = source
+        suspects = suspect_rules(rules, mode)
         self.suspects = {rule.name for rule in suspects}
-        self.subjects = _subjects_of(suspects)
-        self.seen: set[int] = set()
-        self.valid = self.repeats = 0
+        self.subjects = subjects_of(suspects)
+
+        self.seen: set[int] = set()  # the hash of each program that was tried
+        self.valid = 0
+        self.repeats = 0  # in a row
         self.finding: Finding | None = None
-        self.kept: dict[Outcome, list[tuple[Subject, Choices]]] = {}  # by the outcome of a guard
-        self.times_seen: Counter[object] = Counter()
-        self.promise: dict[Outcome, int] = {}  # how near an outcome is to the failure of a guard that is off
-        self.look_at_producers: dict[Subject, None] = {}
+
+        self.kept: dict[Outcome, list[KeptProgram]] = {}
+        self.times_seen: Counter[Outcome] = Counter()
+        self.priority: dict[Outcome, int] = {}
+        self.consumers: list[Subject] = []  # whose rules ask which op made an operand
+
+    # Choosing the next program
 
     def recipes(self) -> Iterator[Recipe]:
-        """Some choices for the next program; the rest are drawn at random."""
+        """The programs to try, without end. Each depends on what was learnt from those before."""
         for _ in range(TRIES_ALONE):
-            yield from ((subject, _fed_by(subject, None)) for subject in self.subjects)
-        pairs = [(subject, _fed_by(subject, n)) for n in range(len(OPS) + 1) for subject in self.look_at_producers]
-        for turn, pair in enumerate(itertools.cycle(pairs or [(self.subjects[0], {})])):
-            if turn % TURNS_BEFORE_FORGETTING == 0:  # a guard may fail harmlessly, and all near that program likewise
-                self.promise = {outcome: near for outcome, near in self.promise.items() if near < 2 * AT_THE_GUARD}
-                self.kept = {outcome: kept for outcome, kept in self.kept.items() if not outcome[-1]}
+            for subject in self.subjects:
+                yield subject, fed_by(subject, None)
+        for number, pair in enumerate(itertools.cycle(self._pairs())):
+            if number % PAIRS_BEFORE_FORGETTING == 0:
+                self._forget_ignored_guards()
             yield pair
             yield self.source.choice(self.subjects), {}
-            for _ in range(VARIATIONS_PER_PAIR if self.kept else 0):
-                yield self._variation()
+            if self.kept:
+                for _ in range(VARIATIONS_PER_PAIR):
+                    yield self._variation()
+
+    def _pairs(self) -> list[Recipe]:
+        """Each consumer fed by an op of its own kind, and by each of OPS."""
+        if not self.consumers:
+            return [(self.subjects[0], {})]
+        pairs = []
+        for producer in range(len(OPS) + 1):
+            pairs += [(subject, fed_by(subject, producer)) for subject in self.consumers]
+        return pairs
+
+    def _forget_ignored_guards(self) -> None:
+        """Move on, since a guard may fail harmlessly in one program and in all its neighbours."""
+        for outcome in list(self.kept):
+            if outcome.after_ignoring:
+                del self.kept[outcome]
+                self.priority.pop(outcome, None)
+
+    def _outcome_to_vary(self) -> Outcome:
+        """The best of a few outcomes that are drawn at random."""
+        if self.priority and self.source.random() < 0.8:
+            drawn = self.source.choices(list(self.priority), k=len(self.priority) // 2 + 1)
+            return max(drawn, key=lambda outcome: self.priority[outcome])
+        # The less tried an outcome is, the more there may be behind it.
+        drawn = self.source.choices(list(self.kept), k=4)
+        return min(drawn, key=lambda outcome: self.times_seen[outcome])
+
+    def _names_to_vary(self, choices: Choices) -> list[str]:
+        weights = [freedom + 0.02 for freedom in choices.freedom.values()]
+        count = self.source.choice((1, 1, 2, 2, 3, 4))
+        names = self.source.choices(list(choices.made), weights, k=count)
+        if self.source.random() >= 0.4:
+            return names
+        # Vary one kind of choice throughout, such as most values or most sizes.
+        ending = names[0].rpartition(".")[2].rstrip(string.digits)
+        alike = [name for name in choices.made if name.rstrip(string.digits).endswith(ending)]
+        return [name for name in alike if self.source.random() < 0.7]
 
     def _variation(self) -> Recipe:
-        if self.promise and self.source.random() < 0.8:
-            outcome = max(
-                self.source.choices(list(self.promise), k=len(self.promise) // 2 + 1), key=self.promise.__getitem__
-            )
-        else:  # the less tried an outcome is, the more there may be behind it
-            outcome = min(self.source.choices(list(self.kept), k=4), key=self.times_seen.__getitem__)
-        subject, choices = self.source.choice(self.kept[outcome])
-        made, weights = choices.made, [freedom + 0.02 for freedom in choices.freedom.values()]
-        changed = self.source.choices(list(made), weights, k=self.source.choice((1, 1, 2, 2, 3, 4)))
-        if self.source.random() < 0.4:  # one kind of choice throughout, such as all values or all sizes
-            kind = changed[0].rpartition(".")[2].rstrip("0123456789")
-            changed = [name for name in made if name.rstrip("0123456789").endswith(kind) and self.source.random() < 0.7]
-        common = self.source.choice((0, self.source.randrange(1000)))  # corners often need two things to be equal
-        return subject, made | {name: common or self.source.randrange(1000) for name in changed}
+        """A kept program, with a few of its choices drawn anew."""
+        outcome = self._outcome_to_vary()
+        subject, choices, _ = self.source.choice(self.kept[outcome])
+        names = self._names_to_vary(choices)
+        # A corner case often needs two things to be equal, so half the time all get one position.
+        common = self.source.choice((0, self.source.randrange(ANY_POSITION)))
+        varied = dict(choices.made)
+        for name in names:
+            varied[name] = common if common else self.source.randrange(ANY_POSITION)
+        return subject, varied
+
+    # Trying it
 
     def attempt(self, recipe: Recipe) -> bool:
-        """Try one program. True if the compiler gets it wrong."""
-        subject, choices = recipe[0], Choices(recipe[1], self.source)
-        verdict = self._judged(subject, choices, once=True)
-        if verdict:
-            self.valid += verdict.is_valid
-            self._learn((subject, choices), verdict)
-            if verdict.finding and (confirmed := self._as_text(verdict.finding)):
-                self.finding = confirmed
-                self._shrink(subject, choices.made)
+        """Try one program. Return whether the compiler has got one wrong."""
+        subject, given = recipe
+        choices = Choices(given, self.source)
+        case = _case_or_none(subject, choices)
+        if case and self._is_new(case):
+            verdict = judge(case, self.mode, self.rules)
+            if verdict.is_valid:
+                self.valid += 1
+            self._learn(KeptProgram(subject, choices, _clutter(choices)), verdict)
+            confirmed = self._confirmed(verdict)
+            if confirmed:
+                self._shrink(subject, choices.made, confirmed)
         return self.finding is not None
 
-    def _judged(self, subject: Subject, choices: Choices, once: bool = False) -> Verdict | None:
-        try:
-            case = case_of(subject, choices)
-        except IRError:  # a type that does not exist, such as a vector of vectors
-            return None
-        if once:
-            identity = hash(case.module.text() + case.pass_name)
-            self.repeats = self.repeats + 1 if identity in self.seen else 0
-            if self.repeats:
-                return None
-            self.seen.add(identity)
-        return judge(case, self.mode, self.rules)
+    def _is_new(self, case: Case) -> bool:
+        """Note a program, and return whether this is the first time."""
+        identity = hash(case.module.text() + case.pass_name)
+        if identity in self.seen:
+            self.repeats += 1
+            return False
+        self.repeats = 0
+        self.seen.add(identity)
+        return True
 
-    def _learn(self, recipe: tuple[Subject, Choices], verdict: Verdict) -> None:
+    def _confirmed(self, verdict: Verdict) -> Finding | None:
+        """The finding again, from the printed form of its program, which the user will run."""
+        if not verdict.finding:
+            return None
+        module = parse(verdict.finding.program, verify=False)
+        case = replace(verdict.finding.case, module=module)
+        return judge(case, self.mode, self.rules).finding
+
+    def _learn(self, program: KeptProgram, verdict: Verdict) -> None:
+        """Keep a program under the outcome of each guard that it met."""
+        kind = verdict.program_kind
         for step in verdict.steps:
             for depth, guard in enumerate(step.guards):
-                outcome = step.rule, step.op, guard.name, guard.holds, verdict.sort, guard.ignored and step.outcome
+                after_ignoring = step.outcome if guard.ignored else ""
+                outcome = Outcome(step.rule, step.op, guard.name, guard.holds, kind, after_ignoring)
                 if guard.name in self.mode.off:
-                    self.promise[outcome] = AT_THE_GUARD * (
-                        1 + guard.ignored + (guard.ignored and step.outcome == APPLIED)
-                    )
+                    self.priority[outcome] = _priority_when_off(outcome)
                 elif step.rule in self.suspects:
-                    self.promise[outcome] = depth
-                if guard.name == "producer":
-                    self.look_at_producers.setdefault(recipe[0])
+                    self.priority[outcome] = depth
+                if guard.name == "producer" and program.subject not in self.consumers:
+                    self.consumers.append(program.subject)
                 self.times_seen[outcome] += 1
-                kept = self.kept.setdefault(outcome, [])
-                kept.append(recipe)
-                if (
-                    len(kept) > KEPT_PER_OUTCOME
-                ):  # drop the oldest or the most cluttered, so as to move on but stay small
-                    del kept[self.source.choice((0, max(range(len(kept)), key=lambda at: _clutter(kept[at][1]))))]
+                self._keep(program, outcome)
 
-    def _as_text(self, finding: Finding) -> Finding | None:
-        """The same find from its printed form, which is what the user will run."""
-        return judge(replace(finding.case, module=parse(finding.program, verify=False)), self.mode, self.rules).finding
+    def _keep(self, program: KeptProgram, outcome: Outcome) -> None:
+        kept = self.kept.setdefault(outcome, [])
+        kept.append(program)
+        if len(kept) > KEPT_PER_OUTCOME:
+            # Drop the oldest so as to move on, or the most cluttered so as to stay small.
+            clutters = [each.clutter for each in kept]
+            most_cluttered = clutters.index(max(clutters))
+            del kept[self.source.choice((0, most_cluttered))]
 
-    def _shrink(self, subject: Subject, made: dict[str, int]) -> None:
+    # Shrinking it
+
+    def _shrink(self, subject: Subject, made: dict[str, int], finding: Finding) -> None:
         """Take a simpler option wherever the program still fails, until there is none left."""
-        while True:
-            before = made
-            for change in list(_simplifications(made)):
-                if any(made.get(name, 0) > position for name, position in change.items()):
-                    choices = Choices(made | change)
-                    verdict = self._judged(subject, choices)
-                    smaller = verdict and verdict.finding and self._as_text(verdict.finding)
-                    if smaller and self.finding and _size(smaller, choices.made) < _size(self.finding, made):
-                        self.finding, made = smaller, choices.made
-            if made is before:
-                return
+        self.finding = finding  # at every step, since an interrupt may come
+        has_shrunk = True
+        while has_shrunk:
+            has_shrunk = False
+            for change in _simplifications(made):
+                if all(made.get(name, 0) <= position for name, position in change.items()):
+                    continue  # an earlier change has done this already
+                choices = Choices(made | change)
+                smaller = self._finding_of(subject, choices)
+                if smaller and _size(smaller, choices.made) < _size(self.finding, made):
+                    self.finding = smaller
+                    made = choices.made
+                    has_shrunk = True
+
+    def _finding_of(self, subject: Subject, choices: Choices) -> Finding | None:
+        case = _case_or_none(subject, choices)
+        if not case:
+            return None
+        return self._confirmed(judge(case, self.mode, self.rules))
 
 
-def _simplifications(made: dict[str, int]) -> Iterator[dict[str, int]]:
-    for kind in dict.fromkeys(map(_kind_of, made)):  # some choices must agree, and so can only change together
-        yield {name: 0 for name in made if _kind_of(name) == kind}
+def _case_or_none(subject: Subject, choices: Choices) -> Case | None:
+    try:
+        return case_of(subject, choices)
+    except IRError:  # a type that does not exist, such as a vector of vectors
+        return None
+
+
+def _priority_when_off(outcome: Outcome) -> int:
+    if outcome.after_ignoring == APPLIED:
+        return IGNORED_AND_APPLIED
+    if outcome.after_ignoring:
+        return IGNORED
+    return REACHED
+
+
+def _simplifications(made: dict[str, int]) -> list[dict[str, int]]:
+    """The changes that would each make a program simpler."""
+    # Some choices must agree, and so can only change together.
+    all_of_a_kind: dict[str, dict[str, int]] = {}
+    for name in made:
+        all_of_a_kind.setdefault(_kind_of(name), {})[name] = 0
+    changes = list(all_of_a_kind.values())
     for name, position in made.items():
-        yield from ({name: simpler} for simpler in range(min(position, 12)))
+        changes += [{name: simpler} for simpler in range(min(position, MOST_SIMPLER_OPTIONS))]
+    return changes
 
 
 def _kind_of(name: str) -> str:
-    """`a.size1` is a size, and `result element` an element."""
-    return name.replace(".", " ").rstrip("0123456789 ").rpartition(" ")[2]
+    """The last word of a choice's name: `a.size1` is a size, and `result element` an element."""
+    words = name.replace(".", " ").rstrip(string.digits + " ")
+    return words.rpartition(" ")[2]
 
 
 def _clutter(choices: Choices) -> int:
+    """How many of a program's operands are computed by further ops."""
     return sum(position for name, position in choices.made.items() if name.endswith("computed"))
 
 
-def _size(finding: Finding, made: dict[str, int]) -> tuple[int, ...]:
-    return finding.program.count("\n"), sum(map(bool, made.values())), sum(made.values())
-
-
-def _fed_by(subject: Subject, producer: int | None) -> dict[str, int]:
-    """The choices that have the op's first operand computed by the n-th op, or by none."""
-    if isinstance(subject, str):
-        return {}
-    first, *others = subject.operands
-    alone = {f"{name}.computed": 0 for name in (first, *others)}
-    return alone if producer is None else alone | {f"{first}.computed": 1, f"{first}.by": producer}
-
-
-def _name_of(subject: Subject) -> str:
-    return subject if isinstance(subject, str) else subject.name
-
-
-def _suspects(rules: Sequence[RuleDefinition], mode: Mode) -> Sequence[RuleDefinition]:
-    """The user's rules, or else those that have a guard which is off."""
-    known = set(map(_name_of, SUBJECTS))
-    for rule in rules:
-        for name in set(rule.op_names) - known:
-            raise ValueError(f"the hunter cannot make or judge a {name}. It knows {', '.join(sorted(known))}")
-    if rules or not mode.off or mode.off & set(DRIVER_GUARDS):
-        return rules
-    return [rule for rule in ALL_RULES if mode.off & set(guards_of(rule))]
-
-
-def _subjects_of(suspects: Sequence[RuleDefinition]) -> list[Subject]:
-    names = {name for rule in suspects for name in rule.op_names}
-    return [subject for subject in SUBJECTS if _name_of(subject) in names] or SUBJECTS
+def _size(finding: Finding, made: dict[str, int]) -> tuple[int, int, int]:
+    """What shrinking makes smaller, from the most important."""
+    lines = finding.program.count("\n")
+    unusual_choices = sum(position != 0 for position in made.values())
+    return lines, unusual_choices, sum(made.values())

@@ -1,35 +1,46 @@
-"""Does the compiler get this program right? It must not crash, let invalid IR through, or change a result."""
+"""Does the compiler get a program right?
 
-import contextlib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+It must not crash, let invalid IR through, or change a result.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from irlab.dialects import VERIFIERS
 from irlab.hunter.buffers import first_difference, run_buffer
 from irlab.hunter.evaluator import run_function
-from irlab.ir import Module, Op
+from irlab.ir import Diagnostic, Module, Op
 from irlab.ir.arrays import Array, NotModelled, Undefined, are_identical, widen
 from irlab.passes.pipeline import Pass, run_in_place
-from irlab.rules import RuleDefinition, Step
+from irlab.rules import Result, RuleDefinition, Step
 from irlab.rules.engine import Mode
 from irlab.rules.trace import APPLIED
 from irlab.rules.verify import Verifier
 
-CRASH, INVALID, WRONG = "crash", "invalid IR", "wrong result"
+CRASH = "crash"
+INVALID = "invalid IR"
+WRONG = "wrong result"
 INPUT_SETS = 5
 
-STRICT = Verifier(VERIFIERS, Mode())
+STRICT = Verifier(VERIFIERS, Mode())  # with every guard on, and no rules of the user's
+
+Inputs = Callable[[int], list[Array]]  # gives the n-th set of a function's arguments
 
 
 @dataclass(frozen=True)
 class Case:
+    """A program, and the pass to try on it."""
+
     module: Module
     pass_name: str  # "" to verify only
-    inputs: Callable[[int], list[Array]] | None = None  # the n-th set of arguments; None for a buffer program
+    inputs: Inputs | None = None  # None for a buffer program
 
 
 @dataclass(frozen=True, repr=False)
 class Finding:
+    """A program that the compiler gets wrong, and how."""
+
     kind: str  # "crash", "invalid IR" or "wrong result"
     case: Case
     cause: str
@@ -41,77 +52,131 @@ class Finding:
         return self.case.module.text(wrapped=False)
 
     def explanation(self) -> list[str]:
-        outcomes = [f"expected: {self.expected}", f"actual:   {self.actual}"] if self.kind == WRONG else []
-        return [f"{self.kind.capitalize()} in {self.case.pass_name or 'the verifier'}: {self.cause}", *outcomes]
+        culprit = self.case.pass_name or "the verifier"
+        lines = [f"{self.kind.capitalize()} in {culprit}: {self.cause}"]
+        if self.kind == WRONG:
+            lines += [f"expected: {self.expected}", f"actual:   {self.actual}"]
+        return lines
 
     def __repr__(self) -> str:
-        return "\n".join([*(f"// {line}" for line in self.explanation()), self.program.rstrip()])
+        comments = [f"// {line}" for line in self.explanation()]
+        return "\n".join([*comments, self.program.rstrip()])
+
+
+class ProgramKind(NamedTuple):
+    """A rough class of programs. The hunter keeps some of each."""
+
+    has_arguments: bool
+    has_dynamic_sizes: bool
+    has_floats: bool
 
 
 @dataclass
 class Verdict:
-    finding: Finding | None = None
-    is_valid: bool = False
-    steps: list[Step] = field(default_factory=list)
-    sort: tuple[bool, ...] = ()  # has the program arguments, unknown sizes, floats? The hunter keeps some of each sort
+    finding: Finding | None
+    is_valid: bool
+    steps: list[Step]
+    program_kind: ProgramKind
 
 
 def judge(case: Case, mode: Mode, rules: Sequence[RuleDefinition] = ()) -> Verdict:
+    passes = [Pass.of(case.pass_name)] if case.pass_name else []
+    result = run_in_place(case.module.clone(), passes, mode, rules)
+
+    # With a guard off or a rule added, the run's own verifier cannot be trusted.
     is_tampered = bool(mode.off or rules)
-    result = run_in_place(case.module.clone(), [Pass.of(case.pass_name)] if case.pass_name else [], mode, rules)
-    errors = STRICT.errors(case.module.op, []) if is_tampered else [] if result.crash else result.errors
-    signature = str(next(case.module.op.children()).properties["function_type"])
-    verdict = Verdict(
-        None, not errors, result.steps, (not signature.startswith("()"), "?" in signature, "xf" in signature)
-    )
+    if is_tampered:
+        errors = STRICT.errors(case.module.op, [])
+    elif result.crash:
+        errors = []
+    else:
+        errors = result.errors
+    finding = _finding(case, result, errors, is_tampered)
+    return Verdict(finding, not errors, result.steps, _kind_of(case.module))
+
+
+def _finding(
+    case: Case, result: Result, input_errors: list[Diagnostic], is_tampered: bool
+) -> Finding | None:
     if result.crash:
-        verdict.finding = Finding(CRASH, case, f"{result.crash.effect}. A release build {result.crash.release}")
-    elif result.ok and errors:
-        verdict.finding = Finding(INVALID, case, f"it accepts this, although {errors[0].message}")
-    elif result.ok and any(step.outcome == APPLIED for step in result.steps):
-        errors = STRICT.errors(result.module.op, []) if is_tampered else []
-        verdict.finding = (
-            Finding(INVALID, case, f"afterwards {errors[0].message}") if errors else changed_result(case, result.module)
-        )
-    return verdict
+        cause = f"{result.crash.effect}. A release build {result.crash.release}"
+        return Finding(CRASH, case, cause)
+    if not result.ok:
+        return None
+    if input_errors:
+        return Finding(INVALID, case, f"it accepts this, although {input_errors[0].message}")
+    if not any(step.outcome == APPLIED for step in result.steps):
+        return None
+    output_errors = STRICT.errors(result.module.op, []) if is_tampered else []
+    if output_errors:
+        return Finding(INVALID, case, f"afterwards {output_errors[0].message}")
+    return changed_result(case, result.module)
+
+
+def function_in(module: Module) -> Op:
+    """The one function of a program that the hunter made."""
+    return next(module.op.children())
+
+
+def _kind_of(module: Module) -> ProgramKind:
+    signature = str(function_in(module).properties["function_type"])
+    return ProgramKind(
+        has_arguments=not signature.startswith("()"),
+        has_dynamic_sizes="?" in signature,
+        has_floats="xf" in signature,
+    )
 
 
 def changed_result(case: Case, after: Module) -> Finding | None:
-    """How `after` computes something else than the case's program, if it does."""
-    old, new = (next(module.op.children()) for module in (case.module, after))
-    with contextlib.suppress(NotModelled):
-        differences = _tensor_differences(old, new, case.inputs) if case.inputs else _buffer_differences(old, new)
-        for difference in differences:
-            return Finding(WRONG, case, *difference)
-    return None
+    """How `after` computes something other than the case's program, if it does."""
+    try:
+        if case.inputs:
+            return _changed_tensor(case, case.inputs, function_in(after))
+        return _changed_read(case, function_in(after))
+    except NotModelled:
+        return None
 
 
-def _tensor_differences(old: Op, new: Op, inputs: Callable[[int], list[Array]]) -> Iterator[tuple[str, str, str]]:
+def _changed_tensor(case: Case, inputs: Inputs, new: Op) -> Finding | None:
+    old = function_in(case.module)
     parameters = old.regions[0].entry.arguments
-    for turn in range(INPUT_SETS if parameters else 1):
-        arguments = inputs(turn)
+    for number in range(INPUT_SETS if parameters else 1):
+        arguments = inputs(number)
         try:
             expected = run_function(old, arguments)
         except Undefined:
-            continue
+            continue  # and so any result is right
         try:
-            actual = run_function(new, arguments)
-            outcome = "" if all(map(are_identical, expected, actual)) else _spelled(actual)
+            results = run_function(new, arguments)
+            if all(map(are_identical, expected, results)):
+                continue
+            actual = _spelled(results)
         except Undefined as reason:
-            outcome = f"undefined: {reason}"
-        if outcome:
-            given = ", ".join(
-                f"{parameter} = {_spelled([a])}" for parameter, a in zip(parameters, arguments, strict=True)
-            )
-            yield f"the result changes{given and f' for {given}'}", _spelled(expected), outcome
+            actual = f"undefined: {reason}"
+
+        cause = "the result changes"
+        if parameters:
+            pairs = zip(parameters, arguments, strict=True)
+            given = ", ".join(f"{parameter} = {_spelled([array])}" for parameter, array in pairs)
+            cause += f" for {given}"
+        return Finding(WRONG, case, cause, _spelled(expected), actual)
+    return None
 
 
-def _buffer_differences(old: Op, new: Op) -> Iterator[tuple[str, str, str]]:
-    for expected, actual in zip(run_buffer(old), run_buffer(new), strict=True):
-        if (expected != actual).any():
-            where, *contents = first_difference(expected, actual)
-            yield f"once every element is stored, {where} changes", contents[0], contents[1]
+def _changed_read(case: Case, new: Op) -> Finding | None:
+    old_reads = run_buffer(function_in(case.module))
+    new_reads = run_buffer(new)
+    for old_read, new_read in zip(old_reads, new_reads, strict=True):
+        if (old_read != new_read).any():
+            where, expected, actual = first_difference(old_read, new_read)
+            cause = f"once every element is stored, {where} changes"
+            return Finding(WRONG, case, cause, expected, actual)
+    return None
 
 
 def _spelled(arrays: list[Array]) -> str:
-    return ", ".join(str((array if array.dtype.kind == "b" else widen(array)).tolist()) for array in arrays)
+    texts = []
+    for array in arrays:
+        readable = array if array.dtype.kind == "b" else widen(array)
+        texts.append(str(readable.tolist()))
+    return ", ".join(texts)
