@@ -131,7 +131,7 @@ class FloatFormat:
         """
         values = [self.decode(bits) for bits in operands]
         if all(map(is_finite, values)):
-            exact = operation(*map(Fraction, values))
+            exact = operation(*[Fraction(value) for value in values])
             if exact != 0:
                 return self.encode(exact)
         for bits, value in zip(operands, values, strict=True):

@@ -103,9 +103,8 @@ class ShapedType(Type):
     @property
     def shape(self) -> list[int]:
         if self.dims is None:
-            raise UnrankedError(
-                f"{self} is unranked, and calling this method requires that the type has a rank"
-            )
+            rule = "calling this method requires that the type has a rank"
+            raise UnrankedError(f"{self} is unranked, and {rule}")
         return list(self.dims)
 
     @property
