@@ -16,59 +16,105 @@ LLVM_22 = "llvm-22"
 
 @dataclass(frozen=True)
 class Mode:
+    """Which guards are turned off, and what kind of build the compiler is."""
+
     off: frozenset[str] = frozenset()
-    is_release_build: bool = False  # goes on with a bad value, where a build with assertions stops
+    is_release_build: bool = False  # it goes on with a bad value, where an assertion would stop
 
     @classmethod
-    def of(cls, without: str | Iterable[str] = (), like: str | None = None, own_guards: bool = False) -> "Mode":
-        """`own_guards`: the user brings rules of their own, so a guard's name need not be in irlab's table."""
+    def of(
+        cls, without: str | Iterable[str] = (), like: str | None = None, own_guards: bool = False
+    ) -> "Mode":
+        """The mode for a user's `without` and `like`.
+
+        With `own_guards` the user brings rules, so a guard's name need not be in irlab's table.
+        """
         off = frozenset([without] if isinstance(without, str) else without)
-        for name in sorted(off - GUARDS.keys()) if not own_guards else ():
-            near = difflib.get_close_matches(name, GUARDS, 1)
-            hint = f"did you mean '{near[0]}'?" if near else "`irlab opt --list-guards` lists them"
-            raise UnknownGuard(f"there is no guard '{name}': {hint}")
-        if like not in (None, LLVM_22):
+        unknown = off - GUARDS.keys()
+        if unknown and not own_guards:
+            raise _unknown_guard(min(unknown))
+        if like is None:
+            return cls(off)
+        if like != LLVM_22:
             raise ValueError(f"irlab can be like '{LLVM_22}' only, not {like!r}")
-        return cls(off | MISSING_IN_LLVM_22 if like else off, is_release_build=bool(like))
+        return cls(off | MISSING_IN_LLVM_22, is_release_build=True)
+
+
+def _unknown_guard(name: str) -> UnknownGuard:
+    near = difflib.get_close_matches(name, GUARDS, 1)
+    hint = f"did you mean '{near[0]}'?" if near else "`irlab opt --list-guards` lists them"
+    return UnknownGuard(f"there is no guard '{name}': {hint}")
 
 
 def run_rule(
-    rule: RuleDefinition, op: Op, mode: Mode, describe: Callable[[Any], str] = str, running: Rule | None = None
+    rule: RuleDefinition,
+    op: Op,
+    mode: Mode,
+    describe: Callable[[Any], str] = str,
+    running: Rule | None = None,
 ) -> tuple[Step, Any]:
-    """The step, and what the rule returned. `describe` words that action, starting with a verb."""
+    """Run a rule on an op. Returns the step for the trace, and the action that the rule returned.
+
+    `describe` words an action, starting with a verb. `running` stands in for `rule(op)`, where the
+    caller has added guards to that.
+    """
     try:
         return _run(rule, op, mode, describe, running)
     except RuleMistake as mistake:
-        place = raised_at(mistake) or left_at(rule, op)
+        place = raised_at(mistake)
+        if place is None:
+            place = left_at(rule, op)
         where = f" ({place})" if place else ""
         mistake.args = (f"the rule {rule.name} is miswritten: {mistake}{where}",)
         raise
 
 
 def _run(
-    rule: RuleDefinition, op: Op, mode: Mode, describe: Callable[[Any], str], running: Rule | None
-) -> tuple[Step, Any]:
+    rule: RuleDefinition,
+    op: Op,
+    mode: Mode,
+    describe: Callable[[object], str],
+    running: Rule | None,
+) -> tuple[Step, object]:
     step = Step(rule.name, rule.summary, op.name, op.location)
     guards = step.guards
     try:
-        running = running or rule(op)
+        if running is None:
+            running = rule(op)
         finished, action = _advance(running, mode.off, guards)
     except Exception as error:
         return as_crash(error).at(step), None
 
     if rule.kind == "verifier":
-        step.outcome, step.effect = (PASSED, "") if finished or not guards[-1].error else (REJECTED, guards[-1].error)
-    elif finished:
-        step.outcome, step.effect = (
-            (STOPPED, "the rule returned nothing") if action is None else (APPLIED, describe(action))
-        )
+        describe = _describe_acceptance
+        if finished or not guards[-1].error:
+            step.outcome = PASSED
+        else:
+            step.outcome = REJECTED
+            step.effect = guards[-1].error
+    elif not finished:
+        step.outcome = STOPPED
+    elif action is None:
+        step.outcome = STOPPED
+        step.effect = "the rule returned nothing"
+    else:
+        step.outcome = APPLIED
+        step.effect = describe(action)
+
     if not finished and guards[-1].name in MISSING_IN_LLVM_22:
-        _follow_llvm_22(step, running, mode, (lambda _: "accepts the op") if rule.kind == "verifier" else describe)
+        _follow_llvm_22(step, running, mode, describe)
     return step, action
 
 
-def _advance(running: Rule, off: frozenset[str], guards: list[Guard]) -> tuple[bool, Any]:
-    """Run up to a guard that fails and is on, or to the end. Returns whether it ended, and with what."""
+def _describe_acceptance(_action: object) -> str:
+    return "accepts the op"
+
+
+def _advance(running: Rule, off: frozenset[str], guards: list[Guard]) -> tuple[bool, object]:
+    """Run a rule up to a guard that fails and is on, adding each guard that it yields to `guards`.
+
+    Returns whether the rule got to its end instead, and its action if so.
+    """
     try:
         while True:
             guard = next(running)
@@ -89,8 +135,13 @@ def _shown(yielded: object) -> str:
     return f"{yielded!r:.60}"
 
 
-def _follow_llvm_22(step: Step, running: Rule, mode: Mode, describe: Callable[[Any], str]) -> None:
-    """Rules change nothing while they run, so we can let this one go on and see what LLVM 22 would do."""
+def _follow_llvm_22(
+    step: Step, running: Rule, mode: Mode, describe: Callable[[object], str]
+) -> None:
+    """Note in `step` what LLVM 22 would do, which lacks the guard that stopped the rule.
+
+    A rule changes nothing while it runs, so it is safe to let this one go on and see.
+    """
     later: list[Guard] = []
     try:
         finished, action = _advance(running, mode.off | MISSING_IN_LLVM_22, later)
@@ -99,19 +150,22 @@ def _follow_llvm_22(step: Step, running: Rule, mode: Mode, describe: Callable[[A
         return
     if finished:
         step.in_llvm_22 = describe(action)
-    elif later[-1].error:  # it rejects the op too, and its words are the ones that people search for
+    elif later[-1].error:  # it rejects the op too, and its words are those that people search for
         step.guards += later
-        step.outcome, step.effect = REJECTED, later[-1].error
+        step.outcome = REJECTED
+        step.effect = later[-1].error
 
 
 def as_crash(error: Exception) -> CompilerCrash:
+    """The crash that an exception inside a rule stands for. A RuleMistake is raised again."""
     if isinstance(error, CompilerCrash):
         return error
     if isinstance(error, RuleMistake):
         raise error
-    own_line = raised_at(error)
-    place = f", {own_line}" if own_line else ""
+    cause = f"{type(error).__name__}: {error}"
+    if place := raised_at(error):
+        cause += f", {place}"
     return CompilerCrash(
-        f"the rule relied on something that no guard had checked ({type(error).__name__}: {error}{place})",
+        f"the rule relied on something that no guard had checked ({cause})",
         "has undefined behaviour here: it may die, or go on with garbage",
     )

@@ -1,12 +1,17 @@
-"""Every guard that irlab's rules have: what it asks, what it protects against, and where upstream LLVM stands."""
+"""The table of guards: what each asks, what it protects against, and where upstream LLVM stands."""
 
 from dataclasses import dataclass
 
+# Where upstream LLVM stands on a guard.
 ALWAYS = "always there"
 MISSING = "missing"
 OWN = "irlab's own"
 
-CRASH, WRONG, INVALID, NOTHING = "a crash", "a wrong result", "invalid IR", "nothing"
+# What a guard protects against.
+CRASH = "a crash"
+WRONG = "a wrong result"
+INVALID = "invalid IR"
+NOTHING = "nothing"
 
 
 class UnknownGuard(ValueError):
@@ -16,17 +21,23 @@ class UnknownGuard(ValueError):
 @dataclass(frozen=True)
 class GuardInfo:
     meaning: str
-    protects_against: str  # "nothing": without it a rewrite is still right, only pointless or missed
+    protects_against: str  # "nothing": a rewrite without it is right, only pointless or missed
     upstream: str = ALWAYS
     in_llvm_22: bool = True
 
 
-def _added_by(pull_request: int, in_llvm_22: bool, protects_against: str, meaning: str) -> GuardInfo:
+def _added_by(
+    pull_request: int, in_llvm_22: bool, protects_against: str, meaning: str
+) -> GuardInfo:
     return GuardInfo(meaning, protects_against, f"added by #{pull_request}", in_llvm_22)
 
 
 def _missing(protects_against: str, meaning: str) -> GuardInfo:
     return GuardInfo(meaning, protects_against, MISSING, in_llvm_22=False)
+
+
+def _own(protects_against: str, meaning: str) -> GuardInfo:
+    return GuardInfo(meaning, protects_against, OWN)
 
 
 def _always(protects_against: str, meaning: str) -> GuardInfo:
@@ -35,29 +46,51 @@ def _always(protects_against: str, meaning: str) -> GuardInfo:
 
 GUARDS: dict[str, GuardInfo] = {
     # Added by the pull requests that the lessons follow.
-    "static-result": _added_by(212073, False, CRASH, "a fold makes a constant only of a static shape"),
-    "dense-padding": _added_by(114921, True, CRASH, "pad's padding is a dense constant, not a resource"),
+    "static-result": _added_by(
+        212073, False, CRASH, "a fold makes a constant only of a static shape"
+    ),
+    "dense-padding": _added_by(
+        114921, True, CRASH, "pad's padding is a dense constant, not a resource"
+    ),
     "result-is-2d": _added_by(77807, True, CRASH, "ldmatrix's result has two dimensions"),
-    "row-size-known": _added_by(174931, False, CRASH, "a buffer's rows have a static size that is not 0"),
+    "row-size-known": _added_by(
+        174931, False, CRASH, "a buffer's rows have a static size that is not 0"
+    ),
     # Folds: missing in LLVM 22.
     "same-type": _missing(CRASH, "the replacement has the type of the op that it replaces"),
     "stays-valid": _missing(CRASH, "the new ops, and the users of a new constant, still verify"),
-    "dense-constant": _missing(CRASH, "a constant whose elements are read is dense, not a resource"),
+    "dense-constant": _missing(
+        CRASH, "a constant whose elements are read is dense, not a resource"
+    ),
     "rank-known": _missing(CRASH, "a type that is asked for its shape has a rank"),
     "size-known": _missing(WRONG, "a size that is computed with is not -1"),
     "start-in-bounds": _missing(CRASH, "the element that a slice picks lies inside the constant"),
-    "keeps-broadcast": _missing(WRONG, "the operand that an identity drops could not have stretched a ?"),
+    "keeps-broadcast": _missing(
+        WRONG, "the operand that an identity drops could not have stretched a ?"
+    ),
     "exact-plus-zero": _missing(WRONG, "adding zero cannot turn -0.0 into 0.0"),
-    "exact-times-zero": _missing(WRONG, "what is multiplied by zero is not NaN, infinite or negative"),
-    "exact-interpolation": _missing(WRONG, "a resize does not mix in neighbours, which may be infinite"),
+    "exact-times-zero": _missing(
+        WRONG, "what is multiplied by zero is not NaN, infinite or negative"
+    ),
+    "exact-interpolation": _missing(
+        WRONG, "a resize does not mix in neighbours, which may be infinite"
+    ),
     "fill-never-wins": _missing(WRONG, "no element is below the value that pads a max pool"),
     "nan-propagates": _missing(WRONG, "a clamp that is dropped would have let NaN through"),
-    "upper-bound-is-positive": _missing(WRONG, "a clamp that is dropped has inf for its upper bound, not -inf"),
+    "upper-bound-is-positive": _missing(
+        WRONG, "a clamp that is dropped has inf for its upper bound, not -inf"
+    ),
     "not-quantized": _missing(CRASH, "the constant that a reduction makes has plain elements"),
     "same-zero-sign": _missing(WRONG, "merged clamps do not have 0.0 and -0.0 for the same bound"),
-    "widening-is-exact": _missing(WRONG, "a product in the operands' width equals that in the result's"),
-    "shift-is-used": _missing(WRONG, "the fold shifts by the op's shift, though the result is not i32"),
-    "shift-in-range": _missing(NOTHING, "mul's shift is from 0 to 63; with any other the program is undefined"),
+    "widening-is-exact": _missing(
+        WRONG, "a product in the operands' width equals that in the result's"
+    ),
+    "shift-is-used": _missing(
+        WRONG, "the fold shifts by the op's shift, though the result is not i32"
+    ),
+    "shift-in-range": _missing(
+        NOTHING, "mul's shift is from 0 to 63; with any other the program is undefined"
+    ),
     "rounding-fits": _missing(WRONG, "a product plus its rounding fits in 64 bits"),
     "sign-is-safe": _missing(WRONG, "reading unsigned numbers as signed makes no difference"),
     "bool-is-zero-or-one": _missing(WRONG, "reading true as -1 makes no difference"),
@@ -73,7 +106,9 @@ GUARDS: dict[str, GuardInfo] = {
     "data-at-hand": _always(CRASH, "the file holds the constant's elements"),
     "readable-elements": _always(NOTHING, "MLIR can read a constant of this element type"),
     "nonzero-divisor": _always(CRASH, "the divisor is not 0"),
-    "fits-32-bits": _always(NOTHING, "a shifted product fits in 32 bits; otherwise the program is undefined"),
+    "fits-32-bits": _always(
+        NOTHING, "a shifted product fits in 32 bits; otherwise the program is undefined"
+    ),
     "ranked": _always(CRASH, "the types have a rank"),
     "static-shape": _always(CRASH, "the types have a static shape"),
     "type-unchanged": _always(NOTHING, "the operand that is kept has the result's type"),
@@ -97,8 +132,12 @@ GUARDS: dict[str, GuardInfo] = {
     "one-element": _always(WRONG, "the result has one element"),
     "one-pixel": _always(WRONG, "the image and the result are 1 x 1"),
     "inside-one-input": _always(WRONG, "a slice lies within one input of a concat"),
-    "takes-unknown-sizes-whole": _always(NOTHING, "a slice takes all of each dimension whose size is ?"),
-    "window-in-bounds": _always(NOTHING, "a slice lies within the padded tensor; otherwise the program is undefined"),
+    "takes-unknown-sizes-whole": _always(
+        NOTHING, "a slice takes all of each dimension whose size is ?"
+    ),
+    "window-in-bounds": _always(
+        NOTHING, "a slice lies within the padded tensor; otherwise the program is undefined"
+    ),
     "changes-something": _always(CRASH, "the rewrite differs from the op, so that rewriting ends"),
     "pads-height-and-width": _always(WRONG, "a pad leaves batch and channels alone"),
     "neutral-fill": _always(WRONG, "a pad fills in the value that the next op would"),
@@ -108,7 +147,7 @@ GUARDS: dict[str, GuardInfo] = {
     "one-use": _always(NOTHING, "the operand has no other use, so the rewrite saves something"),
     "reduces-one-use": _always(NOTHING, "a reduced constant has no other use"),
     "no-transpose-nearby": _always(NOTHING, "a transpose cannot be merged with another instead"),
-    "within-limits": GuardInfo("the rewrite stays within irlab's limits", NOTHING, OWN),
+    "within-limits": _own(NOTHING, "the rewrite stays within irlab's limits"),
     # The shared-memory swizzle.
     "element-has-width": _missing(CRASH, "the element is an integer or float of one bit or more"),
     "stays-in-row": _missing(WRONG, "the swizzle is a permutation of each row"),
@@ -121,13 +160,19 @@ GUARDS: dict[str, GuardInfo] = {
     "known-writers": _always(CRASH, "each writer is one that the pass can rewrite"),
     "read-and-written": _always(CRASH, "the buffer is both read and written"),
     # The solver's pass, which is irlab's own.
-    "owns-buffer": GuardInfo("no caller, initial value or other module relies on the buffer's layout", WRONG, OWN),
-    "plain-tile": GuardInfo("the buffer is static and row-major, with elements of 1 to 16 bytes", CRASH, OWN),
-    "rewrites-every-use": GuardInfo("each use of the buffer is an access, or a subview that has only such", WRONG, OWN),
-    "addresses-known": GuardInfo("the profiler can tell the cost of each access", NOTHING, OWN),
-    "no-faulty-access": GuardInfo("no access is out of bounds or misaligned in the profile", WRONG, OWN),
-    "moves-whole-units": GuardInfo("each access is one aligned run of up to 16 bytes within a row", WRONG, OWN),
-    "saves-wavefronts": GuardInfo("some layout is better than row-major", NOTHING, OWN),
+    "owns-buffer": _own(
+        WRONG, "no caller, initial value or other module relies on the buffer's layout"
+    ),
+    "plain-tile": _own(CRASH, "the buffer is static and row-major, with elements of 1 to 16 bytes"),
+    "rewrites-every-use": _own(
+        WRONG, "each use of the buffer is an access, or a subview that has only such"
+    ),
+    "addresses-known": _own(NOTHING, "the profiler can tell the cost of each access"),
+    "no-faulty-access": _own(WRONG, "no access is out of bounds or misaligned in the profile"),
+    "moves-whole-units": _own(
+        WRONG, "each access is one aligned run of up to 16 bytes within a row"
+    ),
+    "saves-wavefronts": _own(NOTHING, "some layout is better than row-major"),
     # Verifiers: missing in LLVM 22.
     "tile-count": _missing(INVALID, "ldmatrix loads 1, 2 or 4 tiles"),
     "index-count": _missing(INVALID, "ldmatrix has one index for each dimension"),
@@ -138,7 +183,9 @@ GUARDS: dict[str, GuardInfo] = {
     "in-shared-memory": _always(INVALID, "the memref is in shared memory"),
     "fits-a-register": _always(INVALID, "an element has at most 32 bits"),
     "transposes-16-bits": _always(INVALID, "only 16-bit elements are transposed"),
-    "row-fills-a-register": _always(INVALID, "each row of ldmatrix's result is one 32-bit register"),
+    "row-fills-a-register": _always(
+        INVALID, "each row of ldmatrix's result is one 32-bit register"
+    ),
     "register-per-tile": _always(INVALID, "ldmatrix's result has one row for each tile"),
     "unit-stride": _always(INVALID, "neighbours in the last dimension are neighbours in memory"),
     "copy-size": _always(INVALID, "an async copy moves 4, 8 or 16 bytes"),

@@ -1,6 +1,7 @@
-"""The building blocks of a rule. Like MLIR's own, each trusts its caller, and fails if a guard is missing."""
+"""The building blocks of a rule.
 
-from typing import Any
+Like MLIR's own, each trusts its caller, and crashes if a guard is missing.
+"""
 
 from irlab.ir import Attribute, DenseElements, FloatType, IntegerType, ShapedType, Type
 from irlab.ir.source import shorten
@@ -17,33 +18,38 @@ def is_splat(constant: Attribute | None) -> bool:
 
 
 def splat(type: ShapedType, value: Number) -> DenseElements:
-    """A constant of this type with one repeated value. An integer wraps around, and a float is rounded."""
+    """A constant of this type with one repeated value. Integers wrap, and floats are rounded."""
     if isinstance(type.element_type, IntegerType) and value % 1 > 0:
         raise RuleMistake(f"{type} cannot hold {value}: round it first")
     return splat_of_bits(type, scalar_element(type).encode(value))
 
 
 def splat_of_bits(type: ShapedType, bits: int) -> DenseElements:
-    return require_static(DenseElements.from_bits(type, [bits % 2 ** scalar_element(type).width]))
+    width = scalar_element(type).width
+    low_bits = bits % (2**width)
+    return require_static(DenseElements.from_bits(type, [low_bits]))
 
 
 def require_static(constant: DenseElements) -> DenseElements:
-    if not constant.type.has_static_shape:
-        written = (
-            f"dense<{constant.literal}> : {constant.type}" if constant.is_splat else f"a constant of {constant.type}"
-        )
-        raise CompilerCrash(
-            f"a constant must have a static shape, and {constant.type} has none",
-            f"writes {written} without a word, and cannot read that back",
-            carries_on_with=constant if constant.is_splat else None,
-        )
-    return constant
+    if constant.type.has_static_shape:
+        return constant
+    if constant.is_splat:
+        written = f"dense<{constant.literal}> : {constant.type}"
+    else:
+        written = f"a constant of {constant.type}"
+    raise CompilerCrash(
+        f"a constant must have a static shape, and {constant.type} has none",
+        f"writes {written} without a word, and cannot read that back",
+        carries_on_with=constant if constant.is_splat else None,
+    )
 
 
 def scalar_element(type: ShapedType) -> ScalarType:
-    if not isinstance(type.element_type, ScalarType):
-        raise CompilerCrash(f"a dense constant cannot hold {type.element_type}", "misreads the type, and may die")
-    return type.element_type
+    element = type.element_type
+    if not isinstance(element, ScalarType):
+        cause = f"a dense constant cannot hold {element}"
+        raise CompilerCrash(cause, "misreads the type, and may die")
+    return element
 
 
 def as_dense(constant: Attribute | None) -> DenseElements:
@@ -53,7 +59,8 @@ def as_dense(constant: Attribute | None) -> DenseElements:
     if not isinstance(constant, DenseElements):
         raise CompilerCrash(
             f"{shorten(constant)} was cast to a dense constant, which it is not",
-            "looks for elements that are not there: it dies, or takes stray bytes for them and folds wrongly",
+            "looks for elements that are not there: "
+            "it dies, or takes stray bytes for them and folds wrongly",
         )
     return constant
 
@@ -76,13 +83,15 @@ def dim_size(type: ShapedType, dim: int) -> int:
 
 def bit_width(type: Type) -> int:
     if not isinstance(type, IntegerType | FloatType):
-        raise CompilerCrash(f"{type} was asked for its bit width, but only integers and floats have one", SEGFAULT)
+        cause = f"{type} was asked for its bit width, but only integers and floats have one"
+        raise CompilerCrash(cause, SEGFAULT)
     return type.width
 
 
-def divide_toward_zero(dividend: Any, divisor: Any) -> int:
+def divide_toward_zero(dividend: int, divisor: int) -> int:
     """Integer division as C++ does it: -7 / 2 is -3, where Python's // gives -4."""
     if divisor == 0:
         raise CompilerCrash(f"{dividend} was divided by zero", "dies with SIGFPE")
-    quotient: int = abs(dividend) // abs(divisor)
-    return quotient if (dividend < 0) == (divisor < 0) else -quotient
+    quotient = abs(dividend) // abs(divisor)
+    have_same_sign = (dividend < 0) == (divisor < 0)
+    return quotient if have_same_sign else -quotient

@@ -7,7 +7,7 @@
         yield Guard("producer", inner is not None, "the input comes from another abs")
         return inner.result
 
-The rule is stopped at the first guard that does not hold, so the code after a `yield` may rely on it.
+A rule is stopped at the first guard that does not hold, so the code after a `yield` may rely on it.
 """
 
 from collections.abc import Callable, Generator, Iterable
@@ -22,7 +22,10 @@ from irlab.ir import Op
 
 @dataclass(slots=True, init=False)
 class Guard:
-    """One condition of a rule. `detail` says what was found; `error` is a verifier's message if it fails."""
+    """One condition of a rule.
+
+    `detail` says what was found. `error` is a verifier's message if the condition does not hold.
+    """
 
     name: str
     holds: bool
@@ -30,9 +33,14 @@ class Guard:
     error: str
     ignored: bool  # it failed, but was turned off
 
-    def __init__(self, name: str, holds: Any, detail: str = "", error: str = "", ignored: bool = False) -> None:
-        self.name, self.holds, self.detail = name, bool(holds), detail
-        self.error, self.ignored = error, ignored
+    def __init__(
+        self, name: str, holds: object, detail: str = "", error: str = "", ignored: bool = False
+    ) -> None:
+        self.name = name
+        self.holds = bool(holds)
+        self.detail = detail
+        self.error = error
+        self.ignored = ignored
 
 
 Rule = Generator[Guard, None, Any]
@@ -40,10 +48,10 @@ RuleFunction = Callable[[Op], Rule]
 
 
 class RuleMistake(TypeError):
-    """A rule that is written wrongly, which is a matter for its author and no behaviour of a compiler."""
+    """A rule is written wrongly. That is a matter for its author, and no crash of a compiler."""
 
     def _render_traceback_(self) -> list[str]:
-        """In a notebook, show the author's line, which the message has, and not the driver's call stack."""
+        """What a notebook shows: the message, which has the author's line, and no call stack."""
         return [f"RuleMistake: {self}"]
 
 
@@ -53,6 +61,8 @@ def is_guard(yielded: object) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class RuleDefinition:
+    """A rule's function, with the names of the ops that it is about."""
+
     kind: str  # "fold", "verifier" or "pass"
     op_names: tuple[str, ...]
     function: RuleFunction
@@ -75,7 +85,8 @@ class RuleDefinition:
         return f"<{self.kind} {self.name} of {', '.join(self.op_names)}>"
 
 
-def _without_guards(action: Any) -> Rule:
+def _without_guards(action: object) -> Rule:
+    """A rule for a plain function, which has returned its action without a `yield`."""
     yield from ()
     return action
 
@@ -89,26 +100,30 @@ def fold(*op_names: str) -> Callable[[RuleFunction], RuleDefinition]:
 
 
 def verifier(*op_names: str) -> Callable[[RuleFunction], RuleDefinition]:
-    """A rule that has no action. A guard that fails with an `error` rejects the op; one without ends the checks."""
+    """A rule that has no action.
+
+    A guard that fails with an `error` rejects the op. One that fails without ends the checks.
+    """
     return lambda function: RuleDefinition("verifier", op_names, function)
 
 
-def check(op: Op, name: str, holds: Any, message: str) -> Guard:
+def check(op: Op, name: str, holds: object, message: str) -> Guard:
     """A verifier's guard whose message starts with the op's name, as most of MLIR's do."""
     return Guard(name, holds, error=f"'{op.name}' op {message}")
 
 
 def rules_in(*modules: ModuleType) -> list[RuleDefinition]:
-    """The rules that these modules define, in the order of their text. The first that applies wins."""
-    return [
-        rule
-        for module in modules
-        for rule in vars(module).values()
-        if isinstance(rule, RuleDefinition) and rule.function.__module__ == module.__name__
-    ]
+    """The rules that these modules define, in the text's order. The first that applies wins."""
+    rules = []
+    for module in modules:
+        for rule in vars(module).values():
+            if isinstance(rule, RuleDefinition) and rule.function.__module__ == module.__name__:
+                rules.append(rule)
+    return rules
 
 
 def by_op(rules: Iterable[RuleDefinition]) -> dict[str, list[RuleDefinition]]:
+    """For each op's name, the rules that are about that op."""
     table: dict[str, list[RuleDefinition]] = {}
     for rule in rules:
         for name in rule.op_names:

@@ -1,4 +1,4 @@
-"""What happened, step by step: which rule met which op, how each guard came out, and what was done."""
+"""The trace of a run: which rule met which op, how each guard came out, and what was done."""
 
 from dataclasses import dataclass, field
 
@@ -7,11 +7,18 @@ from irlab.ir.source import NOWHERE, Location
 from irlab.rules.guards import GUARDS
 from irlab.rules.rule import Guard
 
-APPLIED, STOPPED, PASSED, REJECTED, CRASHED = "applied", "stopped", "passed", "rejected", "crashed"
+# The outcomes of a step.
+APPLIED = "applied"  # a fold or a pass changed the program
+STOPPED = "stopped"  # it left the program alone
+PASSED = "passed"  # a verifier accepted the op
+REJECTED = "rejected"
+CRASHED = "crashed"
 
 
 @dataclass(eq=False)
 class Step:
+    """One rule, tried on one op."""
+
     rule: str = ""
     summary: str = ""
     op: str = ""
@@ -23,43 +30,57 @@ class Step:
 
     @property
     def stopped_by(self) -> Guard | None:
-        last = self.guards[-1] if self.guards else None
-        return last if last and not last.holds and not last.ignored else None
+        if not self.guards:
+            return None
+        last = self.guards[-1]
+        if last.holds or last.ignored:
+            return None
+        return last
 
     @property
     def departure(self) -> str:
         """The sentence that says where and why irlab departs from LLVM 22, if it does here."""
         guard = self.stopped_by
-        return f"LLVM 22 lacks the guard '{guard.name}', and {self.in_llvm_22}" if guard and self.in_llvm_22 else ""
+        if guard and self.in_llvm_22:
+            return f"LLVM 22 lacks the guard '{guard.name}', and {self.in_llvm_22}"
+        return ""
 
     @property
     def conclusion(self) -> str:
         guard = self.stopped_by
-        return (
-            f"stopped by {guard.name}"
-            if guard and self.outcome == STOPPED
-            else f"{self.outcome}: {self.effect}".strip(": ")
-        )
+        if guard and self.outcome == STOPPED:
+            return f"stopped by {guard.name}"
+        return f"{self.outcome}: {self.effect}".strip(": ")
 
     def __str__(self) -> str:
         lines = [f"{self.op}, line {self.location.line}: {self.summary or self.rule}"]
-        lines += [f"  {status_of(guard):<7} {guard.name}: {detail_of(guard)}".rstrip(": ") for guard in self.guards]
-        return "\n".join([*lines, *(f"  => {line}" for line in (self.conclusion, self.departure) if line)])
+        for guard in self.guards:
+            line = f"  {status_of(guard):<7} {guard.name}: {detail_of(guard)}"
+            lines.append(line.rstrip(": "))  # a guard of the user's may have no detail
+        lines += [f"  => {ending}" for ending in (self.conclusion, self.departure) if ending]
+        return "\n".join(lines)
 
     def __repr__(self) -> str:
         return f"<{self.rule} on {self.op}, {self.conclusion}>"
 
 
 def status_of(guard: Guard) -> str:
-    return "ok" if guard.holds else "IGNORED" if guard.ignored else "STOP"
+    if guard.holds:
+        return "ok"
+    return "IGNORED" if guard.ignored else "STOP"
 
 
 def detail_of(guard: Guard) -> str:
-    return guard.detail or (GUARDS[guard.name].meaning if guard.name in GUARDS else "")
+    """What a guard found, or else what the table of guards says that it asks."""
+    if guard.detail:
+        return guard.detail
+    if guard.name in GUARDS:
+        return GUARDS[guard.name].meaning
+    return ""
 
 
 class CompilerCrash(Step, Exception):
-    """The compiler fails here. A primitive raises it, and it ends the trace as a step like any other."""
+    """A failure of the compiler. A primitive raises it, and it ends the trace as its last step."""
 
     def __init__(self, cause: str, release: str, carries_on_with: object = None) -> None:
         Step.__init__(self, outcome=CRASHED, effect=cause)
@@ -68,13 +89,11 @@ class CompilerCrash(Step, Exception):
 
     def at(self, step: Step) -> "CompilerCrash":
         """The same crash, blamed on the rule and op of `step`."""
-        self.rule, self.summary, self.op, self.location, self.guards = (
-            step.rule,
-            step.summary,
-            step.op,
-            step.location,
-            step.guards,
-        )
+        self.rule = step.rule
+        self.summary = step.summary
+        self.op = step.op
+        self.location = step.location
+        self.guards = step.guards
         return self
 
     @property
@@ -82,24 +101,29 @@ class CompilerCrash(Step, Exception):
         return f"CompilerCrash: {self.effect}. A release build {self.release}"
 
 
+def _crash_message(crash: CompilerCrash) -> str:
+    off = ", ".join(f"'{guard.name}'" for guard in crash.guards if guard.ignored)
+    context = f"with the guard {off} off, " if off else ""
+    return f"CompilerCrash in {crash.op}: {context}{crash.effect}. A release build {crash.release}"
+
+
 def diagnostic_for(step: Step) -> Diagnostic | None:
-    """A step is worth a message if it fails, or departs from LLVM 22."""
+    """The error or remark for a step that fails, departs from LLVM 22 or meets irlab's limits."""
     if isinstance(step, CompilerCrash):
-        off = ", ".join(f"'{guard.name}'" for guard in step.guards if guard.ignored)
-        context = f"with the guard {off} off, " if off else ""
-        return Diagnostic(
-            "error",
-            step.location,
-            f"CompilerCrash in {step.op}: {context}{step.effect}. A release build {step.release}",
-        )
+        return Diagnostic("error", step.location, _crash_message(step))
     if step.outcome == REJECTED:
-        return Diagnostic("error", step.location, step.effect + (f" ({step.departure})" if step.departure else ""))
-    if step.departure and step.stopped_by:
-        return Diagnostic(
-            "remark", step.location, f"{step.op} is left alone: {detail_of(step.stopped_by)}. {step.departure}"
-        )
-    if step.stopped_by and step.stopped_by.name == "within-limits":
-        return Diagnostic("remark", step.location, f"{step.op} is left alone: {step.stopped_by.detail}")
+        message = step.effect
+        if step.departure:
+            message += f" ({step.departure})"
+        return Diagnostic("error", step.location, message)
+    guard = step.stopped_by
+    if guard is None:
+        return None
+    if step.departure:
+        message = f"{step.op} is left alone: {detail_of(guard)}. {step.departure}"
+        return Diagnostic("remark", step.location, message)
+    if guard.name == "within-limits":
+        return Diagnostic("remark", step.location, f"{step.op} is left alone: {guard.detail}")
     return None
 
 
@@ -133,8 +157,15 @@ class Result:
         return not self.errors
 
     def explain(self) -> str:
-        return "\n".join(map(str, self.steps)) or "No rule looked at any op."
+        if not self.steps:
+            return "No rule looked at any op."
+        return "\n".join(map(str, self.steps))
 
     def __repr__(self) -> str:
-        messages = [f"// {d.severity}, line {d.location.line}: {d.message}" for d in self.diagnostics]
-        return "\n".join([*messages, self.module.text(wrapped=False) if self.ok else ""]).rstrip()
+        lines = [
+            f"// {diagnostic.severity}, line {diagnostic.location.line}: {diagnostic.message}"
+            for diagnostic in self.diagnostics
+        ]
+        if self.ok:
+            lines.append(self.module.text(wrapped=False))
+        return "\n".join(lines).rstrip()
