@@ -1,4 +1,4 @@
-"""Making TOSA ops, and reading their constant operands. What is made here is not in any block yet."""
+"""Making TOSA ops, and reading their constant operands. A new op is not in any block yet."""
 
 from collections.abc import Sequence
 
@@ -24,8 +24,10 @@ def constant_shape(sizes: Sequence[int], name: str = "shape") -> Value:
 
 def sizes_of(shape: Value) -> list[int] | None:
     """The numbers in a shape operand, if it is a constant."""
-    values = shape.constant
-    return [int(size) for size in values.values] if isinstance(values, DenseElements) else None
+    constant = shape.constant
+    if not isinstance(constant, DenseElements):
+        return None
+    return [int(size) for size in constant.values]
 
 
 def revised(op: Op, *operands: Value, **properties: Attribute) -> Op:

@@ -11,14 +11,14 @@ from irlab.rules import Guard, Rule, is_splat
 
 
 def describe(operand: Value) -> str:
+    """What is known of an operand, for a guard's detail: "%c is dense<2>"."""
     constant = operand.constant
     if constant is None:
         return f"{operand} is not a constant"
-    return (
-        f"{operand} is {shorten(str(constant).rpartition(' : ')[0])}"
-        if _is_short(constant)
-        else f"{operand} is a large constant"
-    )
+    if not _is_short(constant):
+        return f"{operand} is a large constant"
+    without_type = str(constant).rpartition(" : ")[0]
+    return f"{operand} is {shorten(without_type)}"
 
 
 def _is_short(constant: object) -> bool:
@@ -26,22 +26,32 @@ def _is_short(constant: object) -> bool:
 
 
 def is_always(operand: Value, test: Callable[[Number], bool]) -> bool:
-    """Is it a dense constant whose every element passes the test? One that is too large to go through is not."""
+    """Is the operand a dense constant whose every element passes the test?
+
+    The answer is no for a constant that is too large to go through.
+    """
     constant = operand.constant
-    is_readable = isinstance(constant, DenseElements) and constant.stored_count <= limits.EXPANDED_ELEMENTS
-    return is_readable and all(map(test, constant.stored_values()))
+    if not isinstance(constant, DenseElements):
+        return False
+    if constant.stored_count > limits.EXPANDED_ELEMENTS:
+        return False
+    return all(map(test, constant.stored_values()))
 
 
 def few_enough(constant: DenseElements) -> Rule:
-    """irlab's own limit, which is in a trace only when it is met."""
-    most, count = limits.EXPANDED_ELEMENTS, constant.stored_count
+    """irlab's own limit on a constant's elements, which is in a trace only when it is exceeded."""
+    most = limits.EXPANDED_ELEMENTS
+    count = constant.stored_count
     if count > most:
-        yield Guard("within-limits", False, f"irlab goes through up to {most:,} elements; this has {count:,}")
+        detail = f"irlab goes through up to {most:,} elements; this has {count:,}"
+        yield Guard("within-limits", False, detail)
 
 
 def is_splat_of(operand: Value, number: Number) -> bool:
     constant = operand.constant
-    return is_splat(constant) and isinstance(operand.type.element_type, ScalarType) and constant.value == number
+    if not is_splat(constant):
+        return False
+    return isinstance(operand.type.element_type, ScalarType) and constant.value == number
 
 
 def is_negative_zero(number: Number) -> bool:
@@ -54,7 +64,8 @@ def is_float(operand: Value) -> bool:
 
 def all_ranked(*values: Value) -> Guard:
     unranked = [value for value in values if not value.type.has_rank]
-    return Guard("ranked", not unranked, f"{unranked[0]} is unranked" if unranked else "every type has a rank")
+    detail = f"{unranked[0]} is unranked" if unranked else "every type has a rank"
+    return Guard("ranked", not unranked, detail)
 
 
 def rank_known(value: Value) -> Guard:
@@ -62,31 +73,30 @@ def rank_known(value: Value) -> Guard:
 
 
 def all_static(*values: Value) -> Guard:
-    unknown = [value.type for value in values if not value.type.has_static_shape]
-    return Guard("static-shape", not unknown, f"{unknown[0]} has no static shape" if unknown else "every size is known")
+    dynamic = [value.type for value in values if not value.type.has_static_shape]
+    detail = f"{dynamic[0]} has no static shape" if dynamic else "every size is known"
+    return Guard("static-shape", not dynamic, detail)
 
 
 def static_result(op: Op) -> Guard:
-    return Guard("static-result", op.type.has_static_shape, f"a constant needs a size; the result is {op.type}")
+    detail = f"a constant needs a size; the result is {op.type}"
+    return Guard("static-result", op.type.has_static_shape, detail)
 
 
 def type_unchanged(op: Op, operand: Value) -> Guard:
-    return Guard(
-        "type-unchanged", operand.type == op.type, f"{operand} has type {operand.type}, and the result {op.type}"
-    )
+    detail = f"{operand} has type {operand.type}, and the result {op.type}"
+    return Guard("type-unchanged", operand.type == op.type, detail)
 
 
 def plain_elements(operand: Value) -> Guard:
     element = operand.type.element_type
-    return Guard(
-        "plain-elements",
-        isinstance(element, ScalarType),
-        f"the elements must be integers or floats; they are {element}",
-    )
+    detail = f"the elements must be integers or floats; they are {element}"
+    return Guard("plain-elements", isinstance(element, ScalarType), detail)
 
 
 def both_splat(a: Value, b: Value) -> Guard:
-    return Guard("both-splat", is_splat(a.constant) and is_splat(b.constant), f"{describe(a)}, and {describe(b)}")
+    are_splats = is_splat(a.constant) and is_splat(b.constant)
+    return Guard("both-splat", are_splats, f"{describe(a)}, and {describe(b)}")
 
 
 def splat_input(operand: Value) -> Guard:
@@ -98,28 +108,24 @@ def constant_input(operand: Value) -> Guard:
 
 
 def dense_constant(operand: Value) -> Guard:
-    return Guard(
-        "dense-constant",
-        isinstance(operand.constant, DenseElements),
-        f"the elements must be at hand; {describe(operand)}",
-    )
+    is_dense = isinstance(operand.constant, DenseElements)
+    return Guard("dense-constant", is_dense, f"the elements must be at hand; {describe(operand)}")
 
 
 def constant_shapes(*shapes: Value) -> Guard:
-    return Guard("constant-shape", all(sizes_of(shape) is not None for shape in shapes), commas(map(describe, shapes)))
+    are_constant = all(sizes_of(shape) is not None for shape in shapes)
+    return Guard("constant-shape", are_constant, commas(map(describe, shapes)))
 
 
 def size_known(sizes: list[int]) -> Guard:
-    return Guard(
-        "size-known",
-        INFERRED not in sizes,
-        f"-1 stands for an unknown size, and cannot be computed with; found {sizes}",
-    )
+    detail = f"-1 stands for an unknown size, and cannot be computed with; found {sizes}"
+    return Guard("size-known", INFERRED not in sizes, detail)
 
 
 def produced_by(operand: Value, name: str) -> Guard:
     source = operand.op.name if operand.op else "outside the block"
-    return Guard("producer", operand.made_by(name), f"{operand} must come from {name}; it comes from {source}")
+    detail = f"{operand} must come from {name}; it comes from {source}"
+    return Guard("producer", operand.made_by(name), detail)
 
 
 def producer(operand: Value) -> Op:
@@ -129,27 +135,29 @@ def producer(operand: Value) -> Op:
 
 
 def one_use(operand: Value) -> Guard:
-    return Guard("one-use", operand.has_one_use, f"{operand} must have no other use, or it would stay as well")
+    detail = f"{operand} must have no other use, or it would stay as well"
+    return Guard("one-use", operand.has_one_use, detail)
 
 
 def keeps_broadcast(kept: Value, dropped: Value) -> Guard:
-    """A `?` may turn out to be 1, and be stretched to the size of the operand that the fold drops."""
-    stretches = any(
-        size == DYNAMIC and other != 1 for size, other in zip(kept.type.shape, dropped.type.shape, strict=True)
-    )
-    return Guard("keeps-broadcast", not stretches, f"{dropped.type} must not be able to stretch {kept.type}")
+    """A `?` may turn out to be 1, and be stretched to the size of the operand that a fold drops."""
+    sizes = zip(kept.type.shape, dropped.type.shape, strict=True)
+    stretches = any(size == DYNAMIC and other != 1 for size, other in sizes)
+    detail = f"{dropped.type} must not be able to stretch {kept.type}"
+    return Guard("keeps-broadcast", not stretches, detail)
+
+
+def _reads_as_negative(constant: DenseElements) -> bool:
+    """Has the constant an unsigned element whose top bit is set?"""
+    element = constant.element_type
+    if not isinstance(element, WholeNumberType) or not element.is_unsigned:
+        return False
+    top_bit = max(element.width - 1, 0)
+    return any(bits >> top_bit for bits in constant.stored_bits())
 
 
 def reads_the_same_signed(*constants: DenseElements) -> Guard:
     """LLVM 22 takes integers for signed, whatever their type says."""
-
-    def has_top_bit(constant: DenseElements) -> bool:
-        element = constant.element_type
-        is_unsigned = isinstance(element, WholeNumberType) and element.is_unsigned
-        return is_unsigned and any(bits >> max(element.width - 1, 0) for bits in constant.stored_bits())
-
-    return Guard(
-        "sign-is-safe",
-        not any(map(has_top_bit, constants)),
-        "no unsigned value may have its top bit set, which would read as negative",
-    )
+    is_safe = not any(map(_reads_as_negative, constants))
+    detail = "no unsigned value may have its top bit set, which would read as negative"
+    return Guard("sign-is-safe", is_safe, detail)

@@ -1,26 +1,43 @@
-"""Folds of add, sub, intdiv, reciprocal, abs and negate. Identities come first, then arithmetic on splats."""
+"""Folds of add, sub, intdiv, reciprocal, abs and negate.
+
+Identities come first, then arithmetic on splats.
+"""
 
 import operator
 from collections.abc import Callable
-from typing import Any
 
 from irlab.dialects.tosa import conditions as need
-from irlab.dialects.tosa.conditions import describe, is_always, is_float, is_negative_zero, is_splat_of, producer
+from irlab.dialects.tosa.conditions import (
+    describe,
+    is_always,
+    is_float,
+    is_negative_zero,
+    is_splat_of,
+    producer,
+)
 from irlab.dialects.tosa.ops import storage_type
-from irlab.ir import DenseElements, FloatType, Op, ShapedType, Value
+from irlab.ir import DenseElements, FloatType, Op, ShapedType, Type, Value
+from irlab.ir.types import Number, WholeNumberType
 from irlab.rules import Guard, Rule, as_dense, divide_toward_zero, fold, splat
 from irlab.rules.primitives import splat_of_bits
 
 
-def compute(type: ShapedType, operation: Callable[..., Any], *operands: DenseElements) -> DenseElements:
+def compute(
+    type: ShapedType, operation: Callable[..., Number], *operands: DenseElements
+) -> DenseElements:
     """A splat of the operation's result: wrapped around for integers, rounded once for floats."""
-    if isinstance(type.element_type, FloatType):
-        return splat_of_bits(type, type.element_type.format.compute(operation, *(operand.bits for operand in operands)))
-    return splat(type, operation(*(operand.value for operand in operands)))
+    element = type.element_type
+    if isinstance(element, FloatType):
+        bits = [operand.bits for operand in operands]
+        return splat_of_bits(type, element.format.compute(operation, *bits))
+    values = [operand.value for operand in operands]
+    return splat(type, operation(*values))
 
 
 def keeps_zero_sign(x: Value, adds_positive_zero: bool) -> Guard:
-    is_exact = not is_float(x) or not adds_positive_zero or is_always(x, lambda value: not is_negative_zero(value))
+    is_exact = True
+    if is_float(x) and adds_positive_zero:
+        is_exact = is_always(x, lambda value: not is_negative_zero(value))
     return Guard("exact-plus-zero", is_exact, f"-0.0 + 0.0 is 0.0, so {x} must not be -0.0")
 
 
@@ -29,7 +46,9 @@ def _drop_zero(op: Op, x: Value, zero: Value) -> Rule:
     yield Guard("is-zero", is_splat_of(zero, 0), describe(zero))
     yield need.type_unchanged(op, x)
     yield need.keeps_broadcast(x, zero)
-    yield keeps_zero_sign(x, is_negative_zero(zero.constant.value) == (op.name == "tosa.sub"))
+    is_negative = is_negative_zero(zero.constant.value)
+    adds_positive_zero = is_negative if op.name == "tosa.sub" else not is_negative
+    yield keeps_zero_sign(x, adds_positive_zero)
     return x
 
 
@@ -53,9 +72,8 @@ def add_splats(op: Op) -> Rule:
     yield need.plain_elements(a)
     yield need.both_splat(a, b)
     yield need.static_result(op)
-    return compute(
-        op.type, operator.add if op.name == "tosa.add" else operator.sub, as_dense(a.constant), as_dense(b.constant)
-    )
+    operation = operator.add if op.name == "tosa.add" else operator.sub
+    return compute(op.type, operation, as_dense(a.constant), as_dense(b.constant))
 
 
 def _divisible(op: Op) -> Rule:
@@ -88,7 +106,7 @@ def divide_splats(op: Op) -> Rule:
     lhs, rhs = map(as_dense, op.constants)
     yield need.static_result(op)
     yield Guard("nonzero-divisor", rhs.value != 0, f"the divisor is {rhs.value}")
-    return splat(op.type, divide_toward_zero(lhs.value, rhs.value))
+    return splat(op.type, divide_toward_zero(int(lhs.value), int(rhs.value)))
 
 
 def reciprocal_bits(element: FloatType, bits: int) -> int:
@@ -101,11 +119,12 @@ def reciprocal_bits(element: FloatType, bits: int) -> int:
 @fold("tosa.reciprocal")
 def reciprocal_of_splat(op: Op) -> Rule:
     """1 / c becomes a constant."""
-    (input,) = op.operands
+    input = op["input"]
     yield need.splat_input(input)
     yield Guard("float-elements", is_float(input), f"the elements are {input.type.element_type}")
     yield need.static_result(op)
-    return splat_of_bits(op.type, reciprocal_bits(op.type.element_type, as_dense(input.constant).bits))
+    bits = reciprocal_bits(op.type.element_type, as_dense(input.constant).bits)
+    return splat_of_bits(op.type, bits)
 
 
 @fold("tosa.abs")
@@ -115,19 +134,25 @@ def abs_twice(op: Op) -> Rule:
     return op["input"]
 
 
+def _negates_exactly(x: Value, element: Type) -> bool:
+    if not isinstance(element, WholeNumberType):
+        return is_float(x)
+    lowest, highest = element.bounds
+    return is_always(x, lambda value: lowest <= -value <= highest)
+
+
 @fold("tosa.negate")
 def negate_twice(op: Op) -> Rule:
     """negate(negate x) is x."""
     yield need.produced_by(op["input"], "tosa.negate")
     inner = producer(op["input"])
-    for point in *op.operands[1:], *inner.operands[1:]:
-        yield need.constant_input(point)
-        yield need.dense_constant(point)
-        yield Guard("is-zero", as_dense(point.constant).value == 0, f"the zero point {describe(point)}")
+    for zero_point in op.operands[1:] + inner.operands[1:]:
+        yield need.constant_input(zero_point)
+        yield need.dense_constant(zero_point)
+        is_zero = as_dense(zero_point.constant).value == 0
+        yield Guard("is-zero", is_zero, f"the zero point {describe(zero_point)}")
     x = inner["input"]
-    element: Any = storage_type(x.type.element_type)
-    never_saturates = is_float(x) or is_always(x, lambda value: element.bounds[0] <= -value <= element.bounds[1])
-    yield Guard(
-        "negate-is-exact", never_saturates, f"an integer negate saturates, so {x} must not be the lowest {element}"
-    )
+    element = storage_type(x.type.element_type)
+    detail = f"an integer negate saturates, so {x} must not be the lowest {element}"
+    yield Guard("negate-is-exact", _negates_exactly(x, element), detail)
     return x

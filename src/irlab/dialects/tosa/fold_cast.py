@@ -10,11 +10,12 @@ from irlab.rules.primitives import splat_of_bits
 
 
 def looks_like_a_splat(operand: Value) -> Guard:
-    """To MLIR any constant with one element is a splat, even one whose element is out of reach."""
+    """To MLIR any constant with one element is a splat, even if that element is out of reach."""
     constant = operand.constant
     if isinstance(constant, DenseElements) or constant is None:
         return need.splat_input(operand)
-    return Guard("splat-input", constant.type.has_static_shape and constant.type.num_elements == 1, describe(operand))
+    has_one_element = constant.type.has_static_shape and constant.type.num_elements == 1
+    return Guard("splat-input", has_one_element, describe(operand))
 
 
 @fold("tosa.cast")
@@ -31,8 +32,10 @@ def cast_splat(op: Op) -> Rule:
     yield need.plain_elements(op["input"])
     yield need.plain_elements(op.result)
     yield need.dense_constant(op["input"])
-    constant, target = as_dense(op["input"].constant), op.type.element_type
-    source, value = constant.element_type, constant.value
+    constant = as_dense(op["input"].constant)
+    source = constant.element_type
+    target = op.type.element_type
+    value = constant.value
 
     if isinstance(source, FloatType) and isinstance(target, FloatType):
         yield need.static_result(op)
@@ -40,19 +43,20 @@ def cast_splat(op: Op) -> Rule:
     if isinstance(source, FloatType):
         value = _saturate(value, target)
     elif isinstance(target, FloatType):
-        value = value if getattr(source, "is_unsigned", False) else as_signed(constant.bits, source.width)
+        is_unsigned = isinstance(source, IntegerType) and source.is_unsigned
+        if not is_unsigned:
+            value = as_signed(constant.bits, source.width)
     elif target.width == 1:
         value = value != 0
 
     # Between floats and i1, LLVM 22 takes the one bit for a sign, so that true is -1.
     if target.width == 1:
-        yield Guard(
-            "bool-is-zero-or-one",
-            bool(value) == (constant.value != 0),
-            f"{constant.value} is {'true' if constant.value else 'false'}",
-        )
+        is_true = constant.value != 0
+        detail = f"{constant.value} is {'true' if is_true else 'false'}"
+        yield Guard("bool-is-zero-or-one", bool(value) == is_true, detail)
     elif source.width == 1:
-        yield Guard("bool-is-zero-or-one", value == constant.value, f"as a number, this i1 is {constant.value}")
+        detail = f"as a number, this i1 is {constant.value}"
+        yield Guard("bool-is-zero-or-one", value == constant.value, detail)
     yield need.static_result(op)
     return splat(op.type, value)
 
@@ -60,6 +64,8 @@ def cast_splat(op: Op) -> Rule:
 def _saturate(value: Real, target: IntegerType) -> int:
     """The nearest integer that the type has, with ties to even. NaN gives 0."""
     lowest, highest = (-1, 0) if target.is_bool else target.bounds
-    if value != value:
+    if value != value:  # only NaN differs from itself
         return 0
-    return min(max(round(value), lowest), highest) if is_finite(value) else highest if value > 0 else lowest
+    if not is_finite(value):
+        return highest if value > 0 else lowest
+    return min(max(round(value), lowest), highest)

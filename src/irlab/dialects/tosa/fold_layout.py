@@ -1,5 +1,7 @@
 """Folds of the ops that only move data: pad, reshape, reverse, tile, transpose and concat."""
 
+from itertools import chain
+
 from irlab.dialects.tosa import conditions as need
 from irlab.dialects.tosa.build import INFERRED, axis_of, constant_shape, revised, sizes_of
 from irlab.dialects.tosa.conditions import describe, producer
@@ -13,14 +15,12 @@ from irlab.words import counted
 @fold("tosa.pad")
 def pad_by_nothing(op: Op) -> Rule:
     """Padding with no elements changes nothing."""
-    input, padding = op["input"], op["padding"]
+    input = op["input"]
+    padding = op["padding"]
     yield need.constant_input(padding)
     yield need.type_unchanged(op, input)
-    yield Guard(
-        "dense-padding",
-        isinstance(padding.constant, DenseElements),
-        f"the padding's elements must be at hand; {describe(padding)}",
-    )
+    detail = f"the padding's elements must be at hand; {describe(padding)}"
+    yield Guard("dense-padding", isinstance(padding.constant, DenseElements), detail)
     amounts = as_dense(padding.constant)
     yield Guard("is-zero", amounts.is_splat and amounts.value == 0, describe(padding))
     return input
@@ -32,7 +32,8 @@ def reshape_to_same_type(op: Op) -> Rule:
     input = op["input"]
     yield need.all_ranked(input, op.result)
     yield need.type_unchanged(op, input)
-    yield Guard("one-unknown-size", op.type.num_dynamic_dims < 2, "with two ? in a type, 2x3 and 3x2 look alike")
+    detail = "with two ? in a type, 2x3 and 3x2 look alike"
+    yield Guard("one-unknown-size", op.type.num_dynamic_dims < 2, detail)
     return input
 
 
@@ -72,8 +73,10 @@ def reverse_splat(op: Op) -> Rule:
 
 def axis_has_one_element(op: Op) -> Rule:
     yield need.all_ranked(op["input"])
-    input, axis = op["input"].type, axis_of(op)
-    yield Guard("axis-has-size-one", dim_size(input, axis) == 1, f"the axis is dimension {axis} of {input}")
+    input_type = op["input"].type
+    axis = axis_of(op)
+    detail = f"the axis is dimension {axis} of {input_type}"
+    yield Guard("axis-has-size-one", dim_size(input_type, axis) == 1, detail)
 
 
 @fold("tosa.reverse")
@@ -86,9 +89,11 @@ def reverse_one_element(op: Op) -> Rule:
 @fold("tosa.tile")
 def tile_once(op: Op) -> Rule:
     """One copy in every direction is x."""
+    multiples = op["multiples"]
     yield need.type_unchanged(op, op["input"])
-    yield need.constant_shapes(op["multiples"])
-    yield Guard("is-one", set(as_dense(op["multiples"].constant).stored_values()) <= {1}, describe(op["multiples"]))
+    yield need.constant_shapes(multiples)
+    are_ones = all(multiple == 1 for multiple in as_dense(multiples.constant).stored_values())
+    yield Guard("is-one", are_ones, describe(multiples))
     return op["input"]
 
 
@@ -109,7 +114,8 @@ def transpose_splat(op: Op) -> Rule:
 @fold("tosa.transpose")
 def transpose_in_order(op: Op) -> Rule:
     """A transpose that keeps every dimension in its place is x."""
-    yield Guard("keeps-order", _perms(op) == sorted(_perms(op)), f"perms is {_perms(op)}")
+    perms = _perms(op)
+    yield Guard("keeps-order", perms == sorted(perms), f"perms is {perms}")
     return op["input"]
 
 
@@ -118,26 +124,29 @@ def transpose_twice(op: Op) -> Rule:
     """Two transposes become one."""
     yield need.produced_by(op["input"], "tosa.transpose")
     inner = producer(op["input"])
-    first, second = _perms(inner), _perms(op)
-    yield Guard("same-length", len(first) == len(second) > 0, f"the permutations are {first} and {second}")
-    return Op(op.name, inner.operands, [op.type], {"perms": DenseArrayAttr.of([first[dim] for dim in second], I32)})
+    first = _perms(inner)
+    second = _perms(op)
+    detail = f"the permutations are {first} and {second}"
+    yield Guard("same-length", len(first) == len(second) and len(first) > 0, detail)
+    composed = [first[dim] for dim in second]
+    return Op(op.name, inner.operands, [op.type], {"perms": DenseArrayAttr.of(composed, I32)})
 
 
 @fold("tosa.transpose")
 def transpose_is_reshape(op: Op) -> Rule:
     """A transpose that only moves dimensions of size 1 moves no data, so it becomes a reshape."""
-    input, perms = op["input"], _perms(op)
+    input = op["input"]
+    perms = _perms(op)
     neighbours = [input.op, *op.result.users]
-    yield Guard(
-        "no-transpose-nearby",
-        not any(other and other.name == op.name for other in neighbours),
-        "two transposes in a row are better merged",
-    )
+    is_alone = not any(other and other.name == op.name for other in neighbours)
+    yield Guard("no-transpose-nearby", is_alone, "two transposes in a row are better merged")
     yield need.all_ranked(input)
     shape = shape_of(input.type)
-    yield Guard("one-unknown-size", shape.count(DYNAMIC) < 2, "a reshape can work out one size, and no more")
-    moved = [dim for dim in perms if shape[dim] != 1]
-    yield Guard("keeps-order", moved == sorted(moved), f"the dimensions longer than 1 come in the order {moved}")
+    detail = "a reshape can work out one size, and no more"
+    yield Guard("one-unknown-size", shape.count(DYNAMIC) < 2, detail)
+    long_dims = [dim for dim in perms if shape[dim] != 1]
+    detail = f"the dimensions longer than 1 come in the order {long_dims}"
+    yield Guard("keeps-order", long_dims == sorted(long_dims), detail)
     sizes = [INFERRED if shape[dim] == DYNAMIC else shape[dim] for dim in perms]
     return Op("tosa.reshape", [input, constant_shape(sizes)], [op.type])
 
@@ -145,18 +154,18 @@ def transpose_is_reshape(op: Op) -> Rule:
 @fold("tosa.concat")
 def concat_of_concat(op: Op) -> Rule:
     """Inner concats along the same axis are spliced in."""
-    inner = [operand.made_by(op.name) for operand in op.operands]
-    yield Guard("producer", any(inner), "an input must come from another tosa.concat")
-    inner = [other if other and axis_of(other) == axis_of(op) else None for other in inner]
-    yield Guard("same-axis", any(inner), f"an inner concat must be along axis {axis_of(op)} too")
-    count = sum(len(other.operands) if other else 1 for other in inner)
-    yield Guard(
-        "within-limits",
-        count <= limits.SPLICED_OPERANDS,
-        f"irlab splices up to {limits.SPLICED_OPERANDS} inputs; this has {count}",
-    )
-    pieces = (other.operands if other else [operand] for operand, other in zip(op.operands, inner, strict=True))
-    return revised(op, *(operand for piece in pieces for operand in piece))
+    concats = [operand.made_by(op.name) for operand in op.operands]
+    yield Guard("producer", any(concats), "an input must come from another tosa.concat")
+    axis = axis_of(op)
+    spliced = {
+        inner.result: inner.operands for inner in concats if inner and axis_of(inner) == axis
+    }
+    yield Guard("same-axis", spliced, f"an inner concat must be along axis {axis} too")
+    pieces = [spliced.get(operand, [operand]) for operand in op.operands]
+    count = sum(map(len, pieces))
+    detail = f"irlab splices up to {limits.SPLICED_OPERANDS} inputs; this has {count}"
+    yield Guard("within-limits", count <= limits.SPLICED_OPERANDS, detail)
+    return revised(op, *chain.from_iterable(pieces))
 
 
 @fold("tosa.concat")

@@ -1,19 +1,25 @@
-"""Folds of mul(a, b, shift), which is a * b / 2**shift, rounded. That is how fixed-point numbers multiply."""
+"""Folds of mul(a, b, shift), which is a * b / 2**shift, rounded: a fixed-point product."""
 
-import math
 import operator
+from collections.abc import Generator
 
 from irlab.dialects.tosa import conditions as need
-from irlab.dialects.tosa.conditions import describe, is_always, is_float, is_splat_of
+from irlab.dialects.tosa.conditions import (
+    describe,
+    is_always,
+    is_float,
+    is_negative_zero,
+    is_splat_of,
+)
 from irlab.dialects.tosa.fold_arithmetic import compute
-from irlab.ir import IntegerType, Op, Value
+from irlab.ir import DenseElements, IntegerType, Op, Value
 from irlab.ir.floats import is_finite
-from irlab.ir.types import as_signed
+from irlab.ir.types import Number, as_signed
 from irlab.rules import Guard, Rule, as_dense, fold, is_splat, splat
 from irlab.rules.primitives import splat_of_bits
 
 
-def _shift(op: Op) -> Rule:
+def _shift(op: Op) -> Generator[Guard, None, int]:
     """The guards that every rule of mul starts with. Returns the shift that the fold will use."""
     a, b, shift = op.operands
     yield need.all_ranked(a, b, op.result)
@@ -22,15 +28,21 @@ def _shift(op: Op) -> Rule:
         return 0  # without looking: see _shift_is_used
     yield Guard("constant-shift", shift.constant is not None, describe(shift))
     yield need.dense_constant(shift)
-    return as_dense(shift.constant).value
+    return int(as_dense(shift.constant).value)
 
 
 def _shift_is_used(op: Op, used: int) -> Rule:
-    if not is_float(op.result):
-        yield Guard(
-            "shift-is-used", is_splat_of(op["shift"], used), f"the fold shifts by {used}, and {describe(op['shift'])}"
-        )
-        yield Guard("shift-in-range", 0 <= used < 64, f"a shift is defined from 0 to 63; it is {used}")
+    """The guards that the shift which the fold has used is the op's own, and a defined one."""
+    if is_float(op.result):
+        return
+    detail = f"the fold shifts by {used}, and {describe(op['shift'])}"
+    yield Guard("shift-is-used", is_splat_of(op["shift"], used), detail)
+    yield Guard("shift-in-range", 0 <= used < 64, f"a shift is defined from 0 to 63; it is {used}")
+
+
+def _is_finite_and_positive(value: Number) -> bool:
+    """0.0 counts as positive here, and -0.0 does not."""
+    return is_finite(value) and value >= 0 and not is_negative_zero(value)
 
 
 def _times_zero(op: Op, x: Value, zero: Value) -> Rule:
@@ -38,25 +50,29 @@ def _times_zero(op: Op, x: Value, zero: Value) -> Rule:
     yield Guard("is-zero", is_splat_of(zero, 0), describe(zero))
     yield need.type_unchanged(op, x)
     yield need.all_static(op.result)
-    is_exact = not is_float(x) or is_always(
-        x, lambda value: is_finite(value) and (value > 0 or math.copysign(1, value) > 0)
-    )
-    yield Guard(
-        "exact-times-zero",
-        is_exact,
-        f"NaN * 0 and inf * 0 are NaN, and -3 * 0 is -0, so {x} must be finite and positive",
-    )
+    is_exact = not is_float(x) or is_always(x, _is_finite_and_positive)
+    detail = f"NaN * 0 and inf * 0 are NaN, and -3 * 0 is -0, so {x} must be finite and positive"
+    yield Guard("exact-times-zero", is_exact, detail)
     return splat_of_bits(op.type, as_dense(zero.constant).bits)
+
+
+def _is_one(operand: Value, shift: int) -> bool:
+    """Is the operand a splat of one? In fixed point, one is 2**shift."""
+    element = operand.type.element_type
+    if not isinstance(element, IntegerType):
+        return is_splat_of(operand, 1)
+    constant = operand.constant
+    if not is_splat(constant) or shift < 0:
+        return False
+    return as_signed(constant.bits, element.width) == (1 << shift)
 
 
 def _times_one(op: Op, x: Value, one: Value) -> Rule:
     shift = yield from _shift(op)
-    constant, element = one.constant, one.type.element_type
-    if isinstance(element, IntegerType):
-        is_one = is_splat(constant) and shift >= 0 and as_signed(constant.bits, element.width) == 2**shift
-    else:
-        is_one = is_splat_of(one, 1)
-    yield Guard("is-one", is_one, describe(one) + f", and one is {2 ** max(shift, 0)} at this shift" * bool(shift))
+    detail = describe(one)
+    if shift:
+        detail += f", and one is {2 ** max(shift, 0)} at this shift"
+    yield Guard("is-one", _is_one(one, shift), detail)
     yield need.type_unchanged(op, x)
     yield from _shift_is_used(op, shift)
     yield need.keeps_broadcast(x, one)
@@ -87,6 +103,32 @@ def times_one(op: Op) -> Rule:
     return _times_one(op, op["a"], op["b"])
 
 
+def _shifted_product(a: DenseElements, b: DenseElements, shift: int) -> Generator[Guard, None, int]:
+    """LLVM 22's product of two integer splats with a shift: signed, and in 64 bits."""
+    width = a.element_type.width
+    # Adding half of the last place that is shifted out rounds to nearest, with ties going up.
+    half = 1 << (shift - 1)
+    rounded = as_signed(a.bits, width) * as_signed(b.bits, width) + half
+    product = as_signed(rounded, 64) >> shift
+    detail = f"the shifted product is {product}"
+    yield Guard("fits-32-bits", product == as_signed(product, 32), detail)
+    fits = rounded == as_signed(rounded, 64) or shift > 63
+    yield Guard("rounding-fits", fits, "the product and its rounding must fit in 64 bits")
+    yield need.reads_the_same_signed(a, b)
+    return product
+
+
+def _plain_product(op: Op, a: DenseElements, b: DenseElements) -> Generator[Guard, None, int]:
+    """LLVM 22's product of two integer splats with no shift: in the operands' own width."""
+    width = a.element_type.width
+    product: int = (a.bits * b.bits) % (2**width)
+    is_exact = product == op.type.element_type.encode(a.value * b.value)
+    equation = f"{a.value} * {b.value} is {product}"
+    detail = f"the fold multiplies in {width} bits, where {equation}, and pads with zeros"
+    yield Guard("widening-is-exact", is_exact, detail)
+    return product
+
+
 @fold("tosa.mul")
 def multiply_splats(op: Op) -> Rule:
     """c1 * c2 becomes a constant."""
@@ -98,26 +140,10 @@ def multiply_splats(op: Op) -> Rule:
         yield need.static_result(op)
         return compute(op.type, operator.mul, a, b)
 
-    narrow, wide = a.element_type.width, op.type.element_type
     if shift > 0:
-        # Adding half of the last place that is shifted out rounds to nearest, with ties going up.
-        rounded = as_signed(a.bits, narrow) * as_signed(b.bits, narrow) + 2 ** (shift - 1)
-        product = as_signed(rounded, 64) >> shift
-        yield Guard("fits-32-bits", product == as_signed(product, 32), f"the shifted product is {product}")
-        yield Guard(
-            "rounding-fits",
-            rounded == as_signed(rounded, 64) or shift > 63,
-            "the product and its rounding must fit in 64 bits",
-        )
-        yield need.reads_the_same_signed(a, b)
+        product = yield from _shifted_product(a, b, shift)
     else:
-        product = a.bits * b.bits % 2**narrow
-        is_exact = product == wide.encode(a.value * b.value)
-        yield Guard(
-            "widening-is-exact",
-            is_exact,
-            f"the fold multiplies in {narrow} bits, where {a.value} * {b.value} is {product}, and pads with zeros",
-        )
+        product = yield from _plain_product(op, a, b)
     yield from _shift_is_used(op, shift)
     yield need.static_result(op)
     return splat(op.type, product)

@@ -1,5 +1,7 @@
 """Folds of slice(x, start, size), which cuts a window out of x."""
 
+from typing import NamedTuple
+
 from irlab.dialects.tosa import conditions as need
 from irlab.dialects.tosa.build import INFERRED, axis_of, constant_shape, sizes_of
 from irlab.dialects.tosa.conditions import producer
@@ -48,14 +50,13 @@ def slice_of_one_element(op: Op) -> Rule:
     yield Guard("one-element", op.type.num_elements == 1, f"the result is {op.type}")
     yield need.constant_shapes(op["start"])
     yield need.dense_constant(input)
-    start, shape, position = known_sizes(op["start"]), input.type.shape, 0
-    yield Guard(
-        "start-in-bounds",
-        all(0 <= at < size for at, size in zip(start, shape, strict=True)),
-        f"the start is {start} in {input.type}",
-    )
-    for at, size in zip(start, shape, strict=True):
-        position = position * size + at
+    start = known_sizes(op["start"])
+    shape = input.type.shape
+    is_inside = all(0 <= index < size for index, size in zip(start, shape, strict=True))
+    yield Guard("start-in-bounds", is_inside, f"the start is {start} in {input.type}")
+    position = 0  # in row-major order
+    for index, size in zip(start, shape, strict=True):
+        position = position * size + index
     if not 0 <= position < input.type.num_elements:
         raise IndexError(f"element {position} of {input.type} was read")
     return splat_of_bits(op.type, as_dense(input.constant).bits_at(position))
@@ -68,16 +69,52 @@ def slice_of_concat(op: Op) -> Rule:
     concat = producer(op["input"])
     yield need.all_static(concat.result)
     yield need.constant_shapes(op["start"], op["size"])
-    start, size, axis = known_sizes(op["start"]), known_sizes(op["size"]), axis_of(concat)
+    start = known_sizes(op["start"])
+    size = known_sizes(op["size"])
+    axis = axis_of(concat)
     for input in concat.operands:
         yield need.all_static(input)
         length = dim_size(input.type, axis)
-        if is_inside := 0 <= start[axis] <= length - size[axis]:
+        is_inside = 0 <= start[axis] <= length - size[axis]
+        if is_inside:
             break
-        start[axis] -= length
-    yield Guard("inside-one-input", is_inside, "the window must not cross from one input into the next")
+        start[axis] -= length  # now counted from the beginning of the next input
+    detail = "the window must not cross from one input into the next"
+    yield Guard("inside-one-input", is_inside, detail)
     yield need.size_known([size[axis]])
     return _slice(op, input, start)
+
+
+class _PaddedDim(NamedTuple):
+    """One dimension of a tensor that is padded, and then sliced."""
+
+    length: int  # without the padding
+    before: int
+    after: int
+    start: int  # of the window, counted from the beginning of the padding
+    size: int
+
+    @property
+    def padded_length(self) -> int:
+        if self.length == DYNAMIC:
+            return DYNAMIC
+        return self.before + self.length + self.after
+
+    @property
+    def holds_window(self) -> bool:
+        return self.start >= 0 and self.start + self.size <= self.padded_length
+
+    def trimmed(self) -> "_PaddedDim":
+        """The same window, with only the padding that it covers."""
+        if self.length == DYNAMIC:
+            return self
+        window_end = self.start + self.size
+        data_end = self.before + self.length
+        return self._replace(
+            before=max(self.before - self.start, 0),
+            after=max(window_end - data_end, 0),
+            start=max(self.start - self.before, 0),
+        )
 
 
 @fold("tosa.slice")
@@ -88,27 +125,29 @@ def slice_of_pad(op: Op) -> Rule:
     yield need.one_use(pad.result)
     yield need.all_ranked(pad["input"], pad.result)
     yield need.constant_shapes(pad["padding"], op["start"], op["size"])
-    padding, start, size = (known_sizes(shape) for shape in (pad["padding"], op["start"], op["size"]))
-    dims = list(zip(shape_of(pad["input"].type), padding[::2], padding[1::2], start, size, strict=True))
-    whole = all((at, count) == (0, INFERRED) for length, _, _, at, count in dims if length == DYNAMIC)
-    yield Guard("takes-unknown-sizes-whole", whole, "a dimension of unknown size must have start 0 and size -1")
-    static = [dim for dim in dims if dim[0] != DYNAMIC]
-    inside = all(at >= 0 and at + count <= before + length + after for length, before, after, at, count in static)
-    yield Guard("window-in-bounds", inside, f"the window starts at {start} and has size {size}")
+    padding = known_sizes(pad["padding"])
+    start = known_sizes(op["start"])
+    size = known_sizes(op["size"])
+    rows = zip(shape_of(pad["input"].type), padding[::2], padding[1::2], start, size, strict=True)
+    dims = [_PaddedDim(*row) for row in rows]
+    dynamic = [dim for dim in dims if dim.length == DYNAMIC]
+    static = [dim for dim in dims if dim.length != DYNAMIC]
 
-    new_padding, new_start, new_shape = [], [], []
-    for length, before, after, at, count in dims:
-        if length != DYNAMIC:
-            before, after, at = max(before - at, 0), max(at + count - before - length, 0), max(at - before, 0)
-        new_padding += [before, after]
-        new_start.append(at)
-        new_shape.append(length if length == DYNAMIC else before + length + after)
-    yield Guard(
-        "changes-something", (new_padding, new_start) != (padding, start), "the window must leave some padding out"
-    )
-    yield need.size_known([number for _, before, after, _, count in static for number in (before, after, count)])
+    takes_whole = all(dim.start == 0 and dim.size == INFERRED for dim in dynamic)
+    detail = "a dimension of unknown size must have start 0 and size -1"
+    yield Guard("takes-unknown-sizes-whole", takes_whole, detail)
+    is_inside = all(dim.holds_window for dim in static)
+    yield Guard("window-in-bounds", is_inside, f"the window starts at {start} and has size {size}")
+    new_dims = [dim.trimmed() for dim in dims]
+    yield Guard("changes-something", new_dims != dims, "the window must leave some padding out")
+    numbers = [number for dim in static for number in (dim.before, dim.after, dim.size)]
+    yield need.size_known(numbers)
+
+    new_padding = [amount for dim in new_dims for amount in (dim.before, dim.after)]
     operands = [pad["input"], constant_shape(new_padding, "padding"), *pad.group("pad_const")]
-    return _slice(op, Op(pad.name, operands, [pad["input"].type.with_shape(new_shape)]).result, new_start)
+    padded_type = pad["input"].type.with_shape([dim.padded_length for dim in new_dims])
+    new_pad = Op(pad.name, operands, [padded_type])
+    return _slice(op, new_pad.result, [dim.start for dim in new_dims])
 
 
 @fold("tosa.slice")
@@ -118,9 +157,10 @@ def slice_size_from_result(op: Op) -> Rule:
     size = sizes_of(op["size"]) or []
     if INFERRED in size:
         yield need.rank_known(op.result)
-    new_size = [
-        dim_size(op.type, dim) if count == INFERRED and dim_size(op.type, dim) != DYNAMIC else count
-        for dim, count in enumerate(size)
-    ]
-    yield Guard("changes-something", new_size != size, f"a -1 in {size} must be a static size of {op.type}")
+    new_size = list(size)
+    for dim, count in enumerate(size):
+        if count == INFERRED and dim_size(op.type, dim) != DYNAMIC:
+            new_size[dim] = dim_size(op.type, dim)
+    detail = f"a -1 in {size} must be a static size of {op.type}"
+    yield Guard("changes-something", new_size != size, detail)
     return Op(op.name, [op["input"], op["start"], constant_shape(new_size, "size")], [op.type])

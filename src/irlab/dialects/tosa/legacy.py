@@ -1,15 +1,15 @@
-"""Reading TOSA as LLVM 19 to 21 wrote it. Each op is rewritten into today's form as soon as it is parsed.
+"""Reading TOSA as LLVM 19 to 21 wrote it. An op is rewritten into today's form as it is parsed.
 
-The exception is a pad whose padding is a tensor that cannot be read, as in LLVM pull request 114921.
-Today's form cannot say that, so it stays as it is.
+The exception is a pad whose padding is a tensor that cannot be read, as in LLVM pull request
+114921. Today's form cannot say that, so it stays as it is.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from irlab.dialects.tosa.build import constant, constant_shape
-from irlab.dialects.tosa.ops import SYNTAX, storage_type
+from irlab.dialects.tosa.ops import OPS, SYNTAX, storage_type
 from irlab.ir import (
     Attribute,
     DenseArrayAttr,
@@ -24,57 +24,98 @@ from irlab.ir import (
 )
 from irlab.ir.attributes import OpaqueAttr, StringAttr, TypeAttr
 from irlab.ir.constraints import element_of
-from irlab.ir.definitions import DEFINITIONS, OpDefinition
+from irlab.ir.definitions import OpDefinition
 from irlab.ir.ops import insert_with_inputs
 from irlab.ir.types import F32, I1, I8, I32, IntegerType, Number, ScalarType, WholeNumberType
 
+# The rows of TOSA's table that have an older spelling, each with its upgrade.
+UPGRADED: dict[str, OpDefinition] = {}
+
 OLD_PAD = OpDefinition(
-    "tosa.pad", "input: array, padding: wide_ints, pad_const?: numbers -> output: array", SYNTAX, frozenset(["pure"])
+    "tosa.pad",
+    "input: array, padding: wide_ints, pad_const?: numbers -> output: array",
+    SYNTAX,
+    frozenset(["pure"]),
 )
-OLD_CONST = replace(DEFINITIONS["tosa.const"], signature="$value: elements -> output: numbers", constant="value")
+OLD_CONST = replace(
+    OPS["tosa.const"], signature="$value: elements -> output: numbers", constant="value"
+)
+
+I16 = IntegerType(16)
+I48 = IntegerType(48)
 LONGEST_SHAPE = 1000
+
+# For each op, the array attributes that are shape operands today, in the operands' order.
+SHAPE_ATTRIBUTES = {
+    "tosa.reshape": ["new_shape"],
+    "tosa.slice": ["start", "size"],
+    "tosa.tile": ["multiples"],
+    "tosa.resize": ["scale", "offset", "border"],
+}
+# For each property that was a string, the enum that it is today.
+ENUMS = {
+    "nan_mode": "#tosa.nan_mode",
+    "mode": "#tosa.resize_mode",
+    "rounding_mode": "#tosa.rounding_mode",
+}
 
 Upgrade = Callable[[Op], None]
 
 
 def upgrades(names: str) -> Callable[[Upgrade], Upgrade]:
+    """Have the parser run the decorated function on each TOSA op with one of these names."""
+
     def register(upgrade: Upgrade) -> Upgrade:
         for name in names.split():
-            definition = DEFINITIONS[f"tosa.{name}"]
-
-            def both(op: Op, earlier: Upgrade | None = definition.upgrade) -> None:
-                if op.results and isinstance(op.type, TensorType):  # anything else is for the verifier to refuse
-                    upgrade(op)
-                    if earlier:
-                        earlier(op)
-
-            DEFINITIONS[definition.name] = replace(definition, upgrade=both)
+            definition = UPGRADED.get(f"tosa.{name}", OPS[f"tosa.{name}"])
+            combined = _in_turn(upgrade, definition.upgrade)
+            UPGRADED[definition.name] = replace(definition, upgrade=combined)
         return upgrade
 
     return register
 
 
+def _in_turn(first: Upgrade, second: Upgrade | None) -> Upgrade:
+    def upgrade(op: Op) -> None:
+        if not op.results or not isinstance(op.type, TensorType):
+            return  # the verifier will refuse it
+        first(op)
+        if second:
+            second(op)
+
+    return upgrade
+
+
 def _take(op: Op, name: str) -> Attribute | None:
-    return op.properties.pop(name, None) or op.attributes.pop(name, None)
+    """Remove an attribute and return it. The parser may or may not have made it a property."""
+    holder: dict[str, Attribute] = op.properties if name in op.properties else op.attributes
+    return holder.pop(name, None)
 
 
 def _peek(op: Op, name: str) -> Attribute | None:
-    return op.properties.get(name) or op.attributes.get(name)
+    """The attribute that `_take` would return, left in its place."""
+    holder: dict[str, Attribute] = op.properties if name in op.properties else op.attributes
+    return holder.get(name)
 
 
 def _set_operands(op: Op, *operands: Value) -> None:
+    """Give the op these operands: insert those that are new, and erase constants left unused."""
     old = op.operands
     for operand in operands:
         insert_with_inputs(operand, op)
     op.set_operands(operands)
     for operand in old:
-        if not operand.users and (unused := operand.made_by("tosa.const")) and unused.block:
-            unused.erase()
+        source = operand.made_by("tosa.const")
+        if source and source.block and not operand.users:
+            source.erase()
 
 
-def _vector(values: list[Number], element: Type, name: str) -> Value:
+def _vector(values: Sequence[Number], element: Type, name: str) -> Value:
+    """A new 1-D constant."""
     element = storage_type(element)
-    type = TensorType((len(values),), element if isinstance(element, ScalarType) else F32)
+    if not isinstance(element, ScalarType):
+        element = F32  # any will do, since the verifier will refuse the op
+    type = TensorType((len(values),), element)
     vector = constant(DenseElements.from_values(type, values), type)
     vector.name = name
     return vector
@@ -83,54 +124,76 @@ def _vector(values: list[Number], element: Type, name: str) -> Value:
 def _small_integers(operand: Value) -> list[int] | None:
     """The elements of a constant operand, which may itself still be in the old form."""
     source = operand.op
-    values = (
-        source and source.name.endswith((".const", ".constant")) and (_peek(source, "value") or _peek(source, "values"))
-    )
-    if (
-        isinstance(values, DenseElements)
-        and isinstance(values.element_type, WholeNumberType)
-        and values.type.num_elements <= LONGEST_SHAPE
-    ):
-        return [int(value) for value in values.values]
-    return None
+    if not source or not source.name.endswith((".const", ".constant")):
+        return None
+    dense = _peek(source, "value")
+    if dense is None:
+        dense = _peek(source, "values")
+    if not isinstance(dense, DenseElements) or not isinstance(dense.element_type, WholeNumberType):
+        return None
+    if dense.type.num_elements > LONGEST_SHAPE:
+        return None
+    return [int(value) for value in dense.values]
 
 
 def _zero_point(op: Op, field: str, of: Value) -> Value:
-    """From `quantization_info = #tosa.conv_quant<input_zp = -128, ...>`; 0 if there is none."""
+    """A zero point from `quantization_info = #tosa.conv_quant<input_zp = -128, ...>`, or else 0."""
     info = _peek(op, "quantization_info")
-    found = isinstance(info, OpaqueAttr) and re.search(rf"\b{field}\s*=\s*(-?[0-9]{{1,19}})", info.body or "")
-    return _vector([int(found[1]) if found else 0], element_of(of.type), field)
+    point = 0
+    if isinstance(info, OpaqueAttr) and info.body:
+        found = re.search(rf"\b{field}\s*=\s*(-?[0-9]{{1,19}})", info.body)
+        if found:
+            point = int(found[1])
+    return _vector([point], element_of(of.type), field)
 
 
 @upgrades("const")
 def value_became_values(op: Op) -> None:
-    if _peek(op, "value") and not _peek(op, "values"):
-        is_old_padding = op.result.users and all(user.definition is OLD_PAD for user in op.result.users)
-        op.properties["value" if is_old_padding else "values"] = _take(op, "value")
-        if is_old_padding:
-            op.definition = OLD_CONST
+    if not _peek(op, "value") or _peek(op, "values"):
+        return
+    users = op.result.users
+    is_old_padding = bool(users) and all(user.definition is OLD_PAD for user in users)
+    if is_old_padding:
+        op.properties["value"] = _take(op, "value")
+        op.definition = OLD_CONST
+    else:
+        op.properties["values"] = _take(op, "value")
 
 
 @upgrades("mul")
 def shift_became_an_operand(op: Op) -> None:
-    if len(op.operands) == 2 and isinstance(shift := _peek(op, "shift"), IntegerAttr):
+    if len(op.operands) != 2:
+        return
+    shift = _peek(op, "shift")
+    if isinstance(shift, IntegerAttr):
         _take(op, "shift")
         _set_operands(op, *op.operands, _vector([shift.value], I8, "shift"))
 
 
 @upgrades("reshape slice tile resize")
 def arrays_became_shape_operands(op: Op) -> None:
-    names = {"reshape": "new_shape", "slice": "start size", "tile": "multiples", "resize": "scale offset border"}
-    arrays = {name: _peek(op, name) for name in names[op.name.removeprefix("tosa.")].split()}
-    if len(op.operands) == 1 and all(
-        isinstance(a, DenseArrayAttr) and isinstance(a.element_type, WholeNumberType) for a in arrays.values()
-    ):
-        _set_operands(op, op.operands[0], *(constant_shape(_take(op, name).values, name) for name in arrays))  # type: ignore[union-attr]
+    if len(op.operands) != 1:
+        return
+    names = SHAPE_ATTRIBUTES[op.name]
+    shapes = []
+    for name in names:
+        array = _peek(op, name)
+        if not isinstance(array, DenseArrayAttr):
+            return
+        if not isinstance(array.element_type, WholeNumberType):
+            return
+        shapes.append(constant_shape(array.values, name))
+    for name in names:
+        _take(op, name)
+    _set_operands(op, op.operands[0], *shapes)
 
 
 @upgrades("transpose")
 def perms_became_an_attribute(op: Op) -> None:
-    if len(op.operands) == 2 and (perms := _small_integers(op.operands[1])) is not None:
+    if len(op.operands) != 2:
+        return
+    perms = _small_integers(op.operands[1])
+    if perms is not None:
         op.properties["perms"] = DenseArrayAttr.of(perms, I32)
         _set_operands(op, op.operands[0])
 
@@ -151,73 +214,88 @@ def padding_became_a_shape(op: Op) -> None:
     _set_operands(op, input, constant_shape(sizes, padding.name), fill)
 
 
+def _accumulator_for(element: Type) -> Type:
+    if isinstance(element, FloatType):
+        return F32
+    return I48 if element == I16 else I32
+
+
 @upgrades("negate avg_pool2d matmul conv2d conv3d depthwise_conv2d transpose_conv2d")
 def zero_points_became_operands(op: Op) -> None:
     assert op.definition
     names = [name for name in op.definition.operands if name.endswith("_zp")]
     if len(op.operands) != len(op.definition.operands) - len(names):
         return
+    # The zero points belong to the first two operands, or to the only operand and the result.
     first, second = [*op.operands, op.result][:2]
-    _set_operands(op, *op.operands, _zero_point(op, names[0], first), _zero_point(op, names[1], second))
+    points = [_zero_point(op, names[0], first), _zero_point(op, names[1], second)]
+    _set_operands(op, *op.operands, *points)
     _take(op, "quantization_info")
     _take(op, "out_shape")
     if "acc_type" in op.definition.properties:
         element = storage_type(element_of(first.type))
-        wider = F32 if isinstance(element, FloatType) else IntegerType(48) if element == IntegerType(16) else I32
-        op.properties.setdefault("acc_type", TypeAttr(wider))
+        op.properties.setdefault("acc_type", TypeAttr(_accumulator_for(element)))
 
 
 @upgrades("clamp")
 def bounds_took_the_element_type(op: Op) -> None:
     element = storage_type(op.type.element_type)
     for side in "min", "max":
-        whole, real = _peek(op, f"{side}_int"), _peek(op, f"{side}_fp")
-        if isinstance(element, FloatType) and isinstance(real, FloatAttr):
-            op.properties[f"{side}_val"] = FloatAttr(element.encode(real.value), element)
-        elif isinstance(element, WholeNumberType) and isinstance(whole, IntegerAttr):
+        integer_bound = _peek(op, f"{side}_int")
+        float_bound = _peek(op, f"{side}_fp")
+        if isinstance(element, FloatType) and isinstance(float_bound, FloatAttr):
+            op.properties[f"{side}_val"] = FloatAttr(element.encode(float_bound.value), element)
+        elif isinstance(element, WholeNumberType) and isinstance(integer_bound, IntegerAttr):
             lowest, highest = element.bounds
-            op.properties[f"{side}_val"] = IntegerAttr.of(min(max(whole.value, lowest), highest), element)
+            in_range = min(max(integer_bound.value, lowest), highest)
+            op.properties[f"{side}_val"] = IntegerAttr.of(in_range, element)
         else:
             continue
         _take(op, f"{side}_int")
         _take(op, f"{side}_fp")
 
 
+def _double_round_became_a_mode(op: Op) -> None:
+    double_round = _peek(op, "double_round")
+    if isinstance(double_round, IntegerAttr):
+        _take(op, "double_round")
+        mode = "DOUBLE_ROUND" if double_round.value else "SINGLE_ROUND"
+        op.properties["rounding_mode"] = OpaqueAttr("#tosa.rounding_mode", mode)
+
+
 @upgrades("rescale apply_scale")
 def scales_became_operands(op: Op) -> None:
-    if isinstance(twice := _peek(op, "double_round"), IntegerAttr):
-        _take(op, "double_round")
-        op.properties["rounding_mode"] = OpaqueAttr(
-            "#tosa.rounding_mode", "DOUBLE_ROUND" if twice.value else "SINGLE_ROUND"
-        )
-    multiplier, shift, input_zp, output_zp = (
-        _peek(op, name) for name in ("multiplier", "shift", "input_zp", "output_zp")
-    )
-    are_arrays = isinstance(multiplier, DenseArrayAttr) and isinstance(shift, DenseArrayAttr)
-    if len(op.operands) != 1 or not (
-        are_arrays and isinstance(input_zp, IntegerAttr) and isinstance(output_zp, IntegerAttr)
-    ):
+    _double_round_became_a_mode(op)
+    if len(op.operands) != 1:
         return
-    wide = I32 if _peek(op, "scale32") == IntegerAttr(1, I1) else IntegerType(16)
-    (input,), vectors = op.operands, []
-    for name, element in (
-        ("multiplier", wide),
-        ("shift", I8),
-        ("input_zp", element_of(input.type)),
-        ("output_zp", op.type.element_type),
-    ):
-        old = _take(op, name)
-        vectors.append(
-            _vector(list(old.values) if isinstance(old, DenseArrayAttr) else [getattr(old, "value", 0)], element, name)
-        )
+    input = op.operands[0]
+    multiplier = _peek(op, "multiplier")
+    shift = _peek(op, "shift")
+    input_zp = _peek(op, "input_zp")
+    output_zp = _peek(op, "output_zp")
+    if not isinstance(multiplier, DenseArrayAttr) or not isinstance(shift, DenseArrayAttr):
+        return
+    if not isinstance(input_zp, IntegerAttr) or not isinstance(output_zp, IntegerAttr):
+        return
+    is_scale32 = _peek(op, "scale32") == IntegerAttr(1, I1)
+    vectors = [
+        _vector(multiplier.values, I32 if is_scale32 else I16, "multiplier"),
+        _vector(shift.values, I8, "shift"),
+        _vector([input_zp.value], element_of(input.type), "input_zp"),
+        _vector([output_zp.value], op.type.element_type, "output_zp"),
+    ]
+    for name in "multiplier", "shift", "input_zp", "output_zp":
+        _take(op, name)
     _set_operands(op, input, *vectors)
     for name, value in ("input_unsigned", input), ("output_unsigned", op.result):
-        is_unsigned = getattr(storage_type(element_of(value.type)), "is_unsigned", False)
+        element = storage_type(element_of(value.type))
+        is_unsigned = isinstance(element, WholeNumberType) and element.is_unsigned
         op.properties.setdefault(name, IntegerAttr(is_unsigned, I1))
 
 
 @upgrades("argmax clamp max_pool2d maximum minimum reduce_max reduce_min rescale resize")
 def strings_became_enums(op: Op) -> None:
-    for key, enum in ("nan_mode", "nan_mode"), ("mode", "resize_mode"), ("rounding_mode", "rounding_mode"):
-        if isinstance(word := op.properties.get(key), StringAttr):
-            op.properties[key] = OpaqueAttr(f"#tosa.{enum}", word.value)
+    for name, enum in ENUMS.items():
+        word = op.properties.get(name)
+        if isinstance(word, StringAttr):
+            op.properties[name] = OpaqueAttr(enum, word.value)

@@ -1,14 +1,14 @@
 """What each TOSA op that folds computes, after the TOSA specification.
 
-Where the specification leaves an integer overflow open, this wraps around, as MLIR's lowering does.
+The evaluator judges the folds by these meanings, so the two share no arithmetic. Where the
+specification leaves an integer overflow open, this wraps around, as MLIR's lowering does.
 """
 
 import math
 import operator
 from collections.abc import Callable
 from fractions import Fraction
-from functools import reduce
-from typing import Any
+from functools import partial, reduce
 
 import numpy as np
 
@@ -16,86 +16,123 @@ from irlab.dialects.tosa.build import INFERRED, axis_of, ignores_nan
 from irlab.dialects.tosa.dtypes import dtype_of
 from irlab.ir import Op
 from irlab.ir.arrays import Array, is_real, narrow, range_of, require, widen
+from irlab.ir.types import Number
 
 Meaning = Callable[..., Array]  # (op, *operands)
 MEANINGS: dict[str, Meaning] = {}
 
 
 def means(names: str) -> Callable[[Meaning], Meaning]:
+    """Register the decorated function as the meaning of each TOSA op with one of these names."""
+
     def register(meaning: Meaning) -> Meaning:
-        MEANINGS.update({f"tosa.{name}": meaning for name in names.split()})
+        for name in names.split():
+            MEANINGS[f"tosa.{name}"] = meaning
         return meaning
 
     return register
 
 
-def result(op: Op, values: Any) -> Array:
+def result(op: Op, values: Array | Number) -> Array:
+    """The values in the element type of the op's result."""
     return narrow(values, dtype_of(op.type.element_type))
 
 
 def broadcast(*arrays: Array) -> list[Array]:
+    """The arrays, widened and stretched to one shape. Unlike numpy, TOSA wants equal ranks."""
     require(len({array.ndim for array in arrays}) == 1, "the ranks must be equal")
-    require(
-        all(len(set(sizes) - {1}) <= 1 for sizes in zip(*(a.shape for a in arrays), strict=True)),
-        "the shapes must broadcast",
-    )
+    shapes = [array.shape for array in arrays]
+    for sizes in zip(*shapes, strict=True):
+        require(len(set(sizes) - {1}) <= 1, "the shapes must broadcast")
     return [widen(array) for array in np.broadcast_arrays(*arrays)]
 
 
-def larger(op: Op, a: Any, b: Any) -> Any:
+def _each(function: Callable[..., Number], *operands: Array) -> Array:
+    """A function of Python's numbers, applied element by element."""
+    values: Array = np.frompyfunc(function, len(operands), 1)(*operands)
+    return values
+
+
+def larger(op: Op, a: Array, b: Array) -> Array:
     """0.0 is larger than -0.0. NaN wins, unless the op ignores it."""
     if np.asarray(a).dtype.kind != "f":
-        return np.frompyfunc(max, 2, 1)(np.asarray(a, object), np.asarray(b, object))
-    return np.where((a == 0) & (b == 0), a + b, np.fmax(a, b) if ignores_nan(op) else np.maximum(a, b))
+        return _each(max, np.asarray(a, object), np.asarray(b, object))
+    largest = np.fmax(a, b) if ignores_nan(op) else np.maximum(a, b)
+    are_zeros = (a == 0) & (b == 0)
+    return np.where(are_zeros, a + b, largest)  # a sum of zeros is -0.0 only if both are
 
 
-def smaller(op: Op, a: Any, b: Any) -> Any:
+def smaller(op: Op, a: Array, b: Array) -> Array:
     return -larger(op, -a, -b)
 
 
-def _elementwise(function: Callable[..., Any], integers_only: bool = False) -> Meaning:
+def _elementwise(function: Callable[..., Array], integers_only: bool = False) -> Meaning:
     def meaning(op: Op, *operands: Array) -> Array:
-        require(not (integers_only and is_real(operands[0].dtype)), "the elements must be integers")
+        if integers_only:
+            require(not is_real(operands[0].dtype), "the elements must be integers")
         return result(op, function(*broadcast(*operands)))
 
     return meaning
 
 
-for name, function in {
-    "add": np.add,
-    "sub": np.subtract,
-    "abs": np.abs,
-    "equal": np.equal,
-    "greater": np.greater,
-    "greater_equal": np.greater_equal,
-}.items():
-    means(name)(_elementwise(function))
-for name, bitwise in {"and": operator.and_, "or": operator.or_, "xor": operator.xor}.items():
-    means(f"bitwise_{name} logical_{name}")(_elementwise(bitwise, integers_only=True))
-means("logical_not")(_elementwise(lambda a: 1 - a))
-means("maximum")(lambda op, a, b: result(op, larger(op, *broadcast(a, b))))
-means("minimum")(lambda op, a, b: result(op, smaller(op, *broadcast(a, b))))
-means("select")(lambda op, *operands: result(op, np.where(*broadcast(*operands))))
-means("add_shape")(lambda op, a, b: a + b)
+MEANINGS["tosa.add"] = _elementwise(np.add)
+MEANINGS["tosa.sub"] = _elementwise(np.subtract)
+MEANINGS["tosa.abs"] = _elementwise(np.abs)
+MEANINGS["tosa.equal"] = _elementwise(np.equal)
+MEANINGS["tosa.greater"] = _elementwise(np.greater)
+MEANINGS["tosa.greater_equal"] = _elementwise(np.greater_equal)
+MEANINGS["tosa.bitwise_and"] = _elementwise(operator.and_, integers_only=True)
+MEANINGS["tosa.logical_and"] = _elementwise(operator.and_, integers_only=True)
+MEANINGS["tosa.bitwise_or"] = _elementwise(operator.or_, integers_only=True)
+MEANINGS["tosa.logical_or"] = _elementwise(operator.or_, integers_only=True)
+MEANINGS["tosa.bitwise_xor"] = _elementwise(operator.xor, integers_only=True)
+MEANINGS["tosa.logical_xor"] = _elementwise(operator.xor, integers_only=True)
+MEANINGS["tosa.logical_not"] = _elementwise(lambda truth: 1 - truth)
+
+
+@means("maximum")
+def maximum(op: Op, a: Array, b: Array) -> Array:
+    return result(op, larger(op, *broadcast(a, b)))
+
+
+@means("minimum")
+def minimum(op: Op, a: Array, b: Array) -> Array:
+    return result(op, smaller(op, *broadcast(a, b)))
+
+
+@means("select")
+def select(op: Op, condition: Array, a: Array, b: Array) -> Array:
+    condition, a, b = broadcast(condition, a, b)
+    return result(op, np.where(condition, a, b))
+
+
+@means("add_shape")
+def add_shape(op: Op, a: Array, b: Array) -> Array:
+    sums: Array = a + b
+    return sums
 
 
 @means("mul")
 def mul(op: Op, a: Array, b: Array, shift: Array) -> Array:
-    product, places = np.multiply(*broadcast(a, b)), int(shift.flat[0])
+    product = np.multiply(*broadcast(a, b))
+    places = int(shift.flat[0])
     if places:
         dtype = dtype_of(op.type.element_type)
         require(0 < places < 64 and not is_real(dtype), "only integers are shifted, by up to 63")
-        product = (product + 2 ** (places - 1)) // 2**places
-        require((product >= range_of(dtype)[0]) & (product <= range_of(dtype)[1]), "the shifted product must fit")
+        divisor = 2**places
+        product = (product + divisor // 2) // divisor  # to nearest, with ties going up
+        lowest, highest = range_of(dtype)
+        require((product >= lowest) & (product <= highest), "the shifted product must fit")
     return result(op, product)
 
 
 @means("intdiv")
 def intdiv(op: Op, a: Array, b: Array) -> Array:
-    x, y = broadcast(a, b)
-    require(y != 0, "the divisor must not be 0")
-    quotient = np.frompyfunc(lambda n, d: math.trunc(Fraction(n, d)), 2, 1)(x, y)
-    require(quotient <= range_of(a.dtype)[1], "the quotient must fit")
+    dividends, divisors = broadcast(a, b)
+    require(divisors != 0, "the divisor must not be 0")
+    quotient = _each(lambda n, d: math.trunc(Fraction(n, d)), dividends, divisors)
+    _, highest = range_of(a.dtype)
+    require(quotient <= highest, "the quotient must fit")
     return result(op, quotient)
 
 
@@ -107,23 +144,27 @@ def reciprocal(op: Op, x: Array) -> Array:
 
 @means("negate")
 def negate(op: Op, x: Array, input_zero: Array, output_zero: Array) -> Array:
-    require(
-        (x.itemsize == 1 and not is_real(x.dtype)) or not (input_zero.any() or output_zero.any()),
-        "only 8 bits have a zero point",
-    )
+    is_8_bit_integer = x.itemsize == 1 and not is_real(x.dtype)
+    has_zero_point = input_zero.any() or output_zero.any()
+    require(is_8_bit_integer or not has_zero_point, "only 8 bits have a zero point")
     if is_real(x.dtype):
         return result(op, -widen(x))
-    return result(op, _clip(int(input_zero.flat[0]) - widen(x) + int(output_zero.flat[0]), *range_of(x.dtype)))
+    negated = int(input_zero.flat[0]) - widen(x) + int(output_zero.flat[0])
+    return result(op, _clip(negated, *range_of(x.dtype)))
 
 
-def _clip(integers: Any, low: int, high: int) -> Any:
-    return np.frompyfunc(lambda value: min(max(value, low), high), 1, 1)(integers)
+def _clip(integers: Array, low: int, high: int) -> Array:
+    return _each(lambda value: min(max(value, low), high), integers)
 
 
 @means("clamp")
 def clamp(op: Op, x: Array) -> Array:
-    low, high = op.properties["min_val"].value, op.properties["max_val"].value
-    return result(op, smaller(op, larger(op, widen(x), low), high) if is_real(x.dtype) else _clip(widen(x), low, high))
+    low = op.properties["min_val"].value
+    high = op.properties["max_val"].value
+    if not is_real(x.dtype):
+        return result(op, _clip(widen(x), low, high))
+    at_least_low = larger(op, widen(x), low)
+    return result(op, smaller(op, at_least_low, high))
 
 
 @means("cast")
@@ -131,34 +172,64 @@ def cast(op: Op, x: Array) -> Array:
     target = dtype_of(op.type.element_type)
     if target.kind == "b":
         return np.asarray(widen(x) != 0)
+    if target.kind == "f" and x.dtype.kind in "fiu":
+        return x.astype(target)  # numpy rounds once; going through a double could round twice
     if is_real(target) or not is_real(x.dtype):
-        return (
-            x.astype(target)
-            if target.kind == x.dtype.kind == "f" or (target.kind == "f" and x.dtype.kind in "iu")
-            else result(op, widen(x))
-        )
+        return result(op, widen(x))
+
+    # From floats to integers, a cast rounds to nearest, and saturates.
     require(~np.isnan(widen(x)), "NaN is no integer")
-    nearest = np.frompyfunc(int, 1, 1)(np.rint(widen(x)).clip(-(2.0**65), 2.0**65))
-    return result(op, _clip(nearest, *range_of(target)))
+    beyond_any_integer = 2.0**65
+    finite = np.rint(widen(x)).clip(-beyond_any_integer, beyond_any_integer)
+    return result(op, _clip(_each(int, finite), *range_of(target)))
 
 
 def _along_axis(op: Op, x: Array) -> list[Array]:
     """The slices of size 1 along the op's axis."""
-    require(0 <= axis_of(op) < x.ndim, "the axis must exist")
-    return np.split(widen(x), x.shape[axis_of(op)], axis_of(op))
+    axis = axis_of(op)
+    require(0 <= axis < x.ndim, "the axis must exist")
+    return np.split(widen(x), x.shape[axis], axis)
 
 
 @means("reduce_all reduce_any")
 def reduce_truths(op: Op, x: Array) -> Array:
     require(x.dtype.kind == "b", "the elements must be i1")
-    return result(op, reduce(operator.and_ if op.name == "tosa.reduce_all" else operator.or_, _along_axis(op, x)))
+    combine = operator.and_ if op.name == "tosa.reduce_all" else operator.or_
+    return result(op, reduce(combine, _along_axis(op, x)))
 
 
-means("reduce_max")(lambda op, x: result(op, reduce(lambda a, b: larger(op, a, b), _along_axis(op, x))))
-means("reduce_min")(lambda op, x: result(op, reduce(lambda a, b: smaller(op, a, b), _along_axis(op, x))))
-means("reduce_sum")(lambda op, x: reduce(lambda a, b: result(op, widen(a) + b), _along_axis(op, x), result(op, 0)))
-means("reduce_product")(lambda op, x: reduce(lambda a, b: result(op, widen(a) * b), _along_axis(op, x), result(op, 1)))
-means("reverse")(lambda op, x: result(op, np.concatenate(_along_axis(op, x)[::-1], axis_of(op))))
+@means("reduce_max")
+def reduce_max(op: Op, x: Array) -> Array:
+    return result(op, reduce(partial(larger, op), _along_axis(op, x)))
+
+
+@means("reduce_min")
+def reduce_min(op: Op, x: Array) -> Array:
+    return result(op, reduce(partial(smaller, op), _along_axis(op, x)))
+
+
+@means("reduce_sum")
+def reduce_sum(op: Op, x: Array) -> Array:
+    slices = _along_axis(op, x)
+    total = result(op, 0)
+    for term in slices:
+        total = result(op, widen(total) + term)  # rounded at each step
+    return total
+
+
+@means("reduce_product")
+def reduce_product(op: Op, x: Array) -> Array:
+    slices = _along_axis(op, x)
+    product = result(op, 1)
+    for factor in slices:
+        product = result(op, widen(product) * factor)  # rounded at each step
+    return product
+
+
+@means("reverse")
+def reverse(op: Op, x: Array) -> Array:
+    backwards = _along_axis(op, x)[::-1]
+    return result(op, np.concatenate(backwards, axis_of(op)))
 
 
 @means("argmax")
@@ -173,30 +244,37 @@ def argmax(op: Op, x: Array) -> Array:
 def concat(op: Op, *inputs: Array) -> Array:
     axis = axis_of(op)
     require(all(0 <= axis < x.ndim for x in inputs), "the axis must exist")
-    require(len({(x.dtype, x.shape[:axis], x.shape[axis + 1 :]) for x in inputs}) == 1, "the other sizes must be equal")
+    without_axis = {(x.dtype, x.shape[:axis], x.shape[axis + 1 :]) for x in inputs}
+    require(len(without_axis) == 1, "the other sizes must be equal")
     return np.concatenate(inputs, axis)
+
+
+def _window(start: Array, end: Array) -> tuple[slice, ...]:
+    """The index that picks from `start` up to `end` in each dimension."""
+    return tuple(map(slice, start, end))
 
 
 @means("pad")
 def pad(op: Op, x: Array, padding: Array, fill: Array | None = None) -> Array:
-    require(
-        padding.size == 2 * x.ndim and ((padding >= 0) & (padding < 2**16)).all(),
-        "each dimension needs two amounts, from 0 up",
-    )
+    are_in_range = ((padding >= 0) & (padding < 2**16)).all()
+    has_two_each = padding.size == 2 * x.ndim
+    require(has_two_each and are_in_range, "each dimension needs two amounts, from 0 up")
     before, after = padding.reshape(-1, 2).T
-    padded = np.full(before + x.shape + after, 0 if fill is None else fill.flat[0], x.dtype)
-    padded[tuple(map(slice, before, before + x.shape))] = x
+    fill_value = 0 if fill is None else fill.flat[0]
+    padded = np.full(before + x.shape + after, fill_value, x.dtype)
+    padded[_window(before, before + x.shape)] = x
     return padded
 
 
 @means("reshape")
 def reshape(op: Op, x: Array, shape: Array) -> Array:
     sizes = shape.tolist()
-    known = math.prod(size for size in sizes if size != INFERRED)
-    require(
-        sizes.count(INFERRED) <= 1 and all(size > 0 or size == INFERRED for size in sizes), "the sizes must be positive"
-    )
-    require(x.size % known == 0 if INFERRED in sizes else x.size == known, "the element count must stay")
+    known = [size for size in sizes if size != INFERRED]
+    are_positive = all(size > 0 for size in known)
+    require(sizes.count(INFERRED) <= 1 and are_positive, "the sizes must be positive")
+    count = math.prod(known)
+    fits = (x.size % count == 0) if INFERRED in sizes else (x.size == count)
+    require(fits, "the element count must stay")
     return x.reshape(sizes)
 
 
@@ -205,12 +283,13 @@ def slice_(op: Op, x: Array, start: Array, size: Array) -> Array:
     require(len(start) == len(size) == x.ndim, "each dimension needs a start and a size")
     end = np.where(size == INFERRED, x.shape, start + size)
     require((start >= 0) & (start < end) & (end <= x.shape), "the window must lie inside")
-    return x[tuple(map(slice, start, end))]
+    return x[_window(start, end)]
 
 
 @means("tile")
 def tile(op: Op, x: Array, multiples: Array) -> Array:
-    require(len(multiples) == x.ndim and all(multiples > 0), "each dimension needs a positive multiple")
+    is_valid = len(multiples) == x.ndim and all(multiples > 0)
+    require(is_valid, "each dimension needs a positive multiple")
     return np.tile(x, multiples)
 
 

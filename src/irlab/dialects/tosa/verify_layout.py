@@ -16,34 +16,27 @@ from irlab.rules.rule import check
 @verifier("tosa.pad")
 def verify_pad(op: Op) -> Rule:
     """Each size grows by the padding before and after it."""
-    input, output = op["input"].type, op.type
+    input = op["input"].type
+    output = op.type
     for operand in op["input"], *op.group("pad_const"):
         yield same_element_types(op, operand.type, output)
     if not (input.has_rank and output.has_rank):
         return
     rank = input.rank
-    yield check(
-        op,
-        "same-rank",
-        rank == output.rank,
-        f"expect same input and output tensor rank, but got inputRank: {rank}, outputRank: {output.rank}",
-    )
+    ranks = f"inputRank: {rank}, outputRank: {output.rank}"
+    message = f"expect same input and output tensor rank, but got {ranks}"
+    yield check(op, "same-rank", rank == output.rank, message)
     if op.definition is OLD_PAD:
         return
+
     padding = sizes_of(op["padding"])
-    yield check(
-        op, "shape-is-computed", padding is not None, "padding must be a constant (MLIR fails here without a message)"
-    )
+    message = "padding must be a constant (MLIR fails here without a message)"
+    yield check(op, "shape-is-computed", padding is not None, message)
     assert padding is not None
-    yield check(
-        op,
-        "shape-length",
-        len(padding) == 2 * rank,
-        f"padding tensor must have {rank} * 2 = {2 * rank} elements, but got {len(padding)}",
-    )
-    for dim, (size, before, after, got) in enumerate(
-        zip(input.shape, padding[::2], padding[1::2], output.shape, strict=True)
-    ):
+    message = f"padding tensor must have {rank} * 2 = {2 * rank} elements, but got {len(padding)}"
+    yield check(op, "shape-length", len(padding) == 2 * rank, message)
+    dims = zip(input.shape, padding[::2], padding[1::2], output.shape, strict=True)
+    for dim, (size, before, after, got) in enumerate(dims):
         message = (
             f"invalid padding values at dimension {dim}: "
             f"values must be non-negative or -1 for dynamic padding, got [{before}, {after}]"
@@ -61,224 +54,200 @@ def verify_pad(op: Op) -> Rule:
 @verifier("tosa.reshape")
 def verify_reshape(op: Op) -> Rule:
     """The new shape holds the same number of elements."""
-    input, output, sizes = op["input"].type, op.type, sizes_of(op["shape"])
+    input = op["input"].type
+    output = op.type
+    sizes = sizes_of(op["shape"])
     yield same_element_types(op, input, output)
     if sizes is None:
         return
-    yield check(op, "sizes-in-range", sizes.count(INFERRED) <= 1, "expected at most one target dimension to be -1")
+    message = "expected at most one target dimension to be -1"
+    yield check(op, "sizes-in-range", sizes.count(INFERRED) <= 1, message)
     if not output.has_rank:
         return
-    yield check(op, "shape-length", len(sizes) == output.rank, "new shape does not match result rank")
+    message = "new shape does not match result rank"
+    yield check(op, "shape-length", len(sizes) == output.rank, message)
     for size, got in zip(sizes, output.shape, strict=True):
-        yield check(
-            op,
-            "result-shape",
-            size == INFERRED or compatible_sizes(size, got),
-            "new shape is inconsistent with result shape",
-        )
-        yield check(
-            op,
-            "sizes-in-range",
-            size >= INFERRED or size == DYNAMIC,
-            f"new shape has invalid tensor dimension size {size}",
-        )
-    if input.has_static_shape:
-        count, known = input.num_elements, math.prod(size for size in sizes if size > 0)
-        if output.has_static_shape:
-            yield check(
-                op,
-                "same-element-count",
-                count == output.num_elements,
-                f"cannot reshape {count} elements into {output.num_elements}",
-            )
-        fits = known == count if all(size > 0 for size in sizes) else known <= count
-        yield check(op, "same-element-count", fits, f"cannot reshape {count} elements into {known}")
+        fits = size == INFERRED or compatible_sizes(size, got)
+        yield check(op, "result-shape", fits, "new shape is inconsistent with result shape")
+        message = f"new shape has invalid tensor dimension size {size}"
+        yield check(op, "sizes-in-range", size >= INFERRED or size == DYNAMIC, message)
+    if not input.has_static_shape:
+        return
+
+    count = input.num_elements
+    if output.has_static_shape:
+        message = f"cannot reshape {count} elements into {output.num_elements}"
+        yield check(op, "same-element-count", count == output.num_elements, message)
+    known = math.prod(size for size in sizes if size > 0)
+    are_all_known = all(size > 0 for size in sizes)
+    fits = (known == count) if are_all_known else (known <= count)
+    yield check(op, "same-element-count", fits, f"cannot reshape {count} elements into {known}")
 
 
 @verifier("tosa.slice")
 def verify_slice(op: Op) -> Rule:
     """There is a start and a size for each dimension."""
-    input, output = op["input"].type, op.type
+    input = op["input"].type
+    output = op.type
     yield same_element_types(op, input, output)
-    if input.has_rank:
-        if output.has_rank:
-            yield check(
-                op,
-                "same-rank",
-                input.rank == output.rank,
-                f"expect input1 and output to have the same ranks, got {input.rank} and {output.rank}",
-            )
-        for name in "start", "size":
-            yield check(
-                op,
-                "shape-length",
-                shape_rank(op[name].type) == input.rank,
-                f"length of {name} is not equal to rank of input shape",
-            )
+    if not input.has_rank:
+        return
+    if output.has_rank:
+        got = f"got {input.rank} and {output.rank}"
+        message = f"expect input1 and output to have the same ranks, {got}"
+        yield check(op, "same-rank", input.rank == output.rank, message)
+    for name in "start", "size":
+        message = f"length of {name} is not equal to rank of input shape"
+        yield check(op, "shape-length", shape_rank(op[name].type) == input.rank, message)
 
 
 @verifier("tosa.tile")
 def verify_tile(op: Op) -> Rule:
     """There is a positive multiple for each dimension."""
-    input, output, length = op["input"].type, op.type, shape_rank(op["multiples"].type)
+    input = op["input"].type
+    output = op.type
+    length = shape_rank(op["multiples"].type)
     yield same_element_types(op, input, output)
     if input.has_rank:
-        yield check(
-            op, "shape-length", length == input.rank, f"expect 'multiples' to have rank {input.rank} but got {length}."
-        )
-        yield check(
-            op,
-            "same-rank",
-            not output.has_rank or output.rank == input.rank,
-            "expect same input and output tensor rank.",
-        )
+        message = f"expect 'multiples' to have rank {input.rank} but got {length}."
+        yield check(op, "shape-length", length == input.rank, message)
+        keeps_rank = not output.has_rank or output.rank == input.rank
+        yield check(op, "same-rank", keeps_rank, "expect same input and output tensor rank.")
     elif output.has_rank:
-        yield check(
-            op,
-            "shape-length",
-            length == output.rank,
-            f"expect 'multiples' array to have length {output.rank} but got {length}.",
-        )
-    in_range = all(multiple > 0 or multiple == INFERRED for multiple in sizes_of(op["multiples"]) or ())
-    yield check(op, "sizes-in-range", in_range, "expect element of 'multiples' to be positive integer or -1.")
+        message = f"expect 'multiples' array to have length {output.rank} but got {length}."
+        yield check(op, "shape-length", length == output.rank, message)
+    multiples = sizes_of(op["multiples"]) or []
+    in_range = all(multiple > 0 or multiple == INFERRED for multiple in multiples)
+    message = "expect element of 'multiples' to be positive integer or -1."
+    yield check(op, "sizes-in-range", in_range, message)
+
+
+def _perms_for_rank(op: Op, perms: list[int], rank: int, of: str) -> Guard:
+    message = f"expected perms attribute to have size {rank} ({of} rank) but got size {len(perms)}"
+    return check(op, "shape-length", len(perms) == rank, message)
 
 
 @verifier("tosa.transpose")
 def verify_transpose(op: Op) -> Rule:
     """perms names each dimension once, and the result's sizes follow it."""
-    input, output, perms = op["input"].type, op.type, op.properties["perms"].values
-    yield check(
-        op,
-        "same-element-type",
-        input.element_type == output.element_type,
-        "failed to verify that all of {input1, output} have same element type",
-    )
+    input = op["input"].type
+    output = op.type
+    perms = op.properties["perms"].values
+    message = "failed to verify that all of {input1, output} have same element type"
+    yield check(op, "same-element-type", input.element_type == output.element_type, message)
     if input.has_rank:
-        yield check(
-            op,
-            "shape-length",
-            len(perms) == input.rank,
-            f"expected perms attribute to have size {input.rank} (input rank) but got size {len(perms)}",
-        )
-        yield check(
-            op,
-            "same-rank",
-            not output.has_rank or output.rank == input.rank,
-            "expected input tensor rank to equal result tensor rank",
-        )
+        yield _perms_for_rank(op, perms, input.rank, of="input")
+        keeps_rank = not output.has_rank or output.rank == input.rank
+        message = "expected input tensor rank to equal result tensor rank"
+        yield check(op, "same-rank", keeps_rank, message)
     if output.has_rank:
-        yield check(
-            op,
-            "shape-length",
-            len(perms) == output.rank,
-            f"expected perms attribute to have size {output.rank} (output rank) but got size {len(perms)}",
-        )
-    yield check(op, "is-permutation", sorted(perms) == list(range(len(perms))), "expected valid permutation indices")
+        yield _perms_for_rank(op, perms, output.rank, of="output")
+    is_permutation = sorted(perms) == list(range(len(perms)))
+    yield check(op, "is-permutation", is_permutation, "expected valid permutation indices")
     if input.has_static_shape and output.has_static_shape:
-        message = (
-            "expected input1 and output to have same numbers of elements, "
-            f"got {input.num_elements} and {output.num_elements}"
-        )
+        got = f"got {input.num_elements} and {output.num_elements}"
+        message = f"expected input1 and output to have same numbers of elements, {got}"
         yield check(op, "same-element-count", input.num_elements == output.num_elements, message)
     if input.has_rank and output.has_rank:
-        for dim, (source, got) in enumerate(zip(perms, output.shape, strict=True)):
+        for dim, (source, output_size) in enumerate(zip(perms, output.shape, strict=True)):
             size = input.shape[source]
-            yield check(
-                op,
-                "result-shape",
-                compatible_sizes(size, got),
-                f"expected output tensor dim {dim} to match input dim {source} with value of {size}",
-            )
+            wanted = f"input dim {source} with value of {size}"
+            message = f"expected output tensor dim {dim} to match {wanted}"
+            yield check(op, "result-shape", compatible_sizes(size, output_size), message)
 
 
 @verifier("tosa.concat")
 def verify_concat(op: Op) -> Rule:
     """The inputs differ only along the axis, where their sizes add up."""
-    inputs, output, axis = [operand.type for operand in op.operands], op.type, axis_of(op)
+    inputs = [operand.type for operand in op.operands]
+    axis = axis_of(op)
     yield check(op, "has-inputs", inputs, "expect at least one input")
     for input in inputs:
-        yield same_element_types(op, input, output)
+        yield same_element_types(op, input, op.type)
     shapes = [input.shape for input in inputs if input.has_rank]
     if not shapes:
         return
-    first = shapes[0]
-    yield check(
-        op,
-        "axis-in-range",
-        0 <= axis < len(first),
-        f"expect axis to be within range 0 < axis < rank(input1[firstRankedTensorIdx]), got {axis}",
-    )
-    if len(shapes) == len(inputs):
-        for number, shape in enumerate(shapes[1:], 1):
-            operands = f"on operands 0 and {number}"
-            yield check(
-                op,
-                "same-rank",
-                len(shape) == len(first),
-                f"expect all operands to have the same rank, but got {len(first)} vs {len(shape)} {operands}",
-            )
-            for dim, (a, b) in enumerate(zip(first, shape, strict=True)):
-                message = (
-                    "expect all operand shapes to have the same sizes on non-axis dimensions, "
-                    f"but got {b} vs {a} at index {dim} {operands}"
-                )
-                yield check(op, "same-shape", dim == axis or compatible_sizes(a, b), message)
-        if output.has_rank:
-            yield check(
-                op,
-                "same-rank",
-                output.rank == len(first),
-                f"expect output rank to match inputs rank, got {output.rank} vs {len(first)}",
-            )
-            along, got = [shape[axis] for shape in shapes], output.shape[axis]
-            message = (
-                f"requires sum of axis dimensions of input1 equal to output axis dimension, got {sum(along)} and {got}"
-            )
-            yield check(op, "result-shape", DYNAMIC in (*along, got) or sum(along) == got, message)
+    allowed = "0 < axis < rank(input1[firstRankedTensorIdx])"
+    message = f"expect axis to be within range {allowed}, got {axis}"
+    yield check(op, "axis-in-range", 0 <= axis < len(shapes[0]), message)
+    are_all_ranked = len(shapes) == len(inputs)
+    if are_all_ranked:
+        yield from _inputs_match_first(op, shapes, axis)
+        if op.type.has_rank:
+            yield from _sizes_add_up(op, shapes, axis)
+
+    # MLIR also infers the result's type from the inputs, and compares the two.
     inferred = []
     for dim, sizes in enumerate(zip(*shapes, strict=False)):
         known = set(sizes) - {DYNAMIC}
         message = f"Cannot concat tensors with different sizes on the non-axis dimension {dim}"
         yield check(op, "same-shape", dim == axis or len(known) <= 1, message)
-        is_summed = len(shapes) == len(inputs) and DYNAMIC not in sizes
-        inferred.append((sum(sizes) if is_summed else DYNAMIC) if dim == axis else max(sizes))
+        if dim != axis:
+            inferred.append(max(known, default=DYNAMIC))
+        elif are_all_ranked and DYNAMIC not in sizes:
+            inferred.append(sum(sizes))
+        else:
+            inferred.append(DYNAMIC)
     yield _matches_inferred(op, inputs[0].with_shape(inferred))
+
+
+def _inputs_match_first(op: Op, shapes: list[list[int]], axis: int) -> Rule:
+    """Each input of a concat has the shape of the first, except along the axis."""
+    first = shapes[0]
+    for number, shape in enumerate(shapes[1:], 1):
+        operands = f"on operands 0 and {number}"
+        ranks = f"{len(first)} vs {len(shape)}"
+        message = f"expect all operands to have the same rank, but got {ranks} {operands}"
+        yield check(op, "same-rank", len(shape) == len(first), message)
+        for dim, (wanted, got) in enumerate(zip(first, shape, strict=True)):
+            message = (
+                "expect all operand shapes to have the same sizes on non-axis dimensions, "
+                f"but got {got} vs {wanted} at index {dim} {operands}"
+            )
+            yield check(op, "same-shape", dim == axis or compatible_sizes(wanted, got), message)
+
+
+def _sizes_add_up(op: Op, shapes: list[list[int]], axis: int) -> Rule:
+    """The result of a concat has its inputs' rank, and the sum of their sizes along the axis."""
+    rank = len(shapes[0])
+    message = f"expect output rank to match inputs rank, got {op.type.rank} vs {rank}"
+    yield check(op, "same-rank", op.type.rank == rank, message)
+    sizes = [shape[axis] for shape in shapes]
+    got = op.type.shape[axis]
+    is_unknown = DYNAMIC in sizes or got == DYNAMIC
+    message = (
+        "requires sum of axis dimensions of input1 equal to output axis dimension, "
+        f"got {sum(sizes)} and {got}"
+    )
+    yield check(op, "result-shape", is_unknown or sum(sizes) == got, message)
 
 
 def _matches_inferred(op: Op, inferred: TensorType) -> Guard:
     fits = inferred.element_type == op.type.element_type and compatible_shapes(inferred, op.type)
-    message = f"inferred type(s) '{inferred}' are incompatible with return type(s) of operation '{op.type}'"
+    declared = f"return type(s) of operation '{op.type}'"
+    message = f"inferred type(s) '{inferred}' are incompatible with {declared}"
     return check(op, "result-shape", fits, message)
 
 
 def _axis_and_ranks(op: Op, kind: str) -> Rule:
-    input, output, axis = op["input"].type, op.type, axis_of(op)
-    yield check(
-        op,
-        "axis-in-range",
-        axis >= 0,
-        "expected non-negative reverse axis" if kind == "reverse" else "reduce axis must not be negative",
-    )
+    """The checks that reverse and the reductions share. `kind` is "reverse" or "reduce"."""
+    input = op["input"].type
+    output = op.type
+    axis = axis_of(op)
+    if kind == "reverse":
+        message = "expected non-negative reverse axis"
+    else:
+        message = "reduce axis must not be negative"
+    yield check(op, "axis-in-range", axis >= 0, message)
     if input.has_rank:
-        yield check(
-            op,
-            "axis-in-range",
-            axis < input.rank,
-            f"expect input tensor rank ({input.rank}) to be larger than {kind} axis ({axis})",
-        )
-    if output.has_rank:
-        yield check(
-            op,
-            "same-rank",
-            not input.has_rank or input.rank == output.rank,
-            "expect output tensor rank to be equal to input tensor rank",
-        )
-        yield check(
-            op,
-            "axis-in-range",
-            axis < output.rank,
-            f"expect output tensor rank ({output.rank}) to be larger than {kind} axis ({axis})",
-        )
+        message = f"expect input tensor rank ({input.rank}) to be larger than {kind} axis ({axis})"
+        yield check(op, "axis-in-range", axis < input.rank, message)
+    if not output.has_rank:
+        return
+    message = "expect output tensor rank to be equal to input tensor rank"
+    yield check(op, "same-rank", not input.has_rank or input.rank == output.rank, message)
+    message = f"expect output tensor rank ({output.rank}) to be larger than {kind} axis ({axis})"
+    yield check(op, "axis-in-range", axis < output.rank, message)
 
 
 @verifier("tosa.reverse")
@@ -291,33 +260,33 @@ def verify_reverse(op: Op) -> Rule:
 @verifier(*REDUCTIONS)
 def verify_reduction(op: Op) -> Rule:
     """The result is the input with a size of 1 along the axis."""
-    input, output, axis = op["input"].type, op.type, axis_of(op)
+    input = op["input"].type
+    output = op.type
+    axis = axis_of(op)
     yield from _axis_and_ranks(op, "reduce")
     if output.has_rank:
-        yield check(
-            op,
-            "result-shape",
-            output.shape[axis] in (1, DYNAMIC),
-            f"expect reduced dimension size to be 1, got {output.shape[axis]}",
-        )
-    inferred = input.with_shape([*input.shape[:axis], 1, *input.shape[axis + 1 :]]) if input.has_rank else input
+        size = output.shape[axis]
+        message = f"expect reduced dimension size to be 1, got {size}"
+        yield check(op, "result-shape", size in (1, DYNAMIC), message)
+    inferred = input
+    if input.has_rank:
+        inferred = input.with_shape([*input.shape[:axis], 1, *input.shape[axis + 1 :]])
     yield _matches_inferred(op, inferred)
 
 
 @verifier("tosa.argmax")
 def verify_argmax(op: Op) -> Rule:
     """The result holds positions, and has lost the axis."""
-    input, output, axis = op["input"].type, op.type, axis_of(op)
-    yield check(
-        op, "same-element-type", isinstance(output.element_type, IntegerType), "result tensor is not of integer type"
-    )
-    if input.has_rank:
-        yield check(op, "axis-in-range", 0 <= axis < input.rank, "specified axis is outside the rank of the tensor")
-        if output.has_rank:
-            expected = input.with_shape(input.shape[:axis] + input.shape[axis + 1 :])
-            yield check(
-                op,
-                "result-shape",
-                compatible_shapes(expected, output),
-                f"expected output shape '{commas(expected.shape)}', got '{commas(output.shape)}'",
-            )
+    input = op["input"].type
+    output = op.type
+    axis = axis_of(op)
+    is_integer = isinstance(output.element_type, IntegerType)
+    yield check(op, "same-element-type", is_integer, "result tensor is not of integer type")
+    if not input.has_rank:
+        return
+    message = "specified axis is outside the rank of the tensor"
+    yield check(op, "axis-in-range", 0 <= axis < input.rank, message)
+    if output.has_rank:
+        expected = input.with_shape(input.shape[:axis] + input.shape[axis + 1 :])
+        message = f"expected output shape '{commas(expected.shape)}', got '{commas(output.shape)}'"
+        yield check(op, "result-shape", compatible_shapes(expected, output), message)

@@ -1,4 +1,7 @@
-"""What the TOSA ops that slide a window over an image must satisfy. Images are N x height x width x channels."""
+"""What the TOSA ops that slide a window over an image must satisfy.
+
+Images are N x height x width x channels. A `side` is 0 for the height, and 1 for the width.
+"""
 
 from irlab.dialects.tosa.build import sizes_of
 from irlab.dialects.tosa.ops import storage_type
@@ -11,7 +14,8 @@ from irlab.rules.rule import check
 
 CONVOLUTIONS = ("tosa.conv2d", "tosa.depthwise_conv2d")
 SIDES = ("height", "width")
-ACCUMULATORS = {
+FLOATS_OF_8_BITS = ("f8E5M2", "f8E4M3FN")
+ACCUMULATORS = {  # for each type of input, those that its products may be summed in
     "i8": ["i32"],
     "ui8": ["i32"],
     "i16": ["i48"],
@@ -25,39 +29,37 @@ ACCUMULATORS = {
 
 
 def _at_least(op: Op, **least: int) -> Rule:
+    """Every number in each of the named properties is at least its bound."""
     for name, bound in least.items():
         values = op.properties[name].values
-        yield check(
-            op,
-            "sizes-in-range",
-            min(values) >= bound,
-            f"expect all {name.replace('pad', 'padding')} values to be >= {bound}, got {commas(values)}",
-        )
+        word = "padding" if name == "pad" else name
+        message = f"expect all {word} values to be >= {bound}, got {commas(values)}"
+        yield check(op, "sizes-in-range", min(values) >= bound, message)
 
 
 def _steps_fit(op: Op, side: int, distance: int, step: int) -> Rule:
     """The window moves `distance` in whole steps, and the result has one element for each place."""
-    name, got = SIDES[side], op.type.shape[1 + side]
+    name = SIDES[side]
+    got = op.type.shape[1 + side]
     steps = divide_toward_zero(distance, step)
-    yield check(
-        op,
-        "whole-steps",
-        steps * step == distance,
-        f"expected the {name} covered, {distance}, to be wholly divisible by the step, {step}",
+    message = f"expected the {name} covered, {distance}, to be wholly divisible by the step, {step}"
+    yield check(op, "whole-steps", steps * step == distance, message)
+    places = steps + 1
+    message = (
+        f"calculated output {name} did not match expected: calculated={places}, expected={got}"
     )
-    yield check(
-        op,
-        "result-shape",
-        compatible_sizes(steps + 1, got),
-        f"calculated output {name} did not match expected: calculated={steps + 1}, expected={got}",
-    )
+    yield check(op, "result-shape", compatible_sizes(places, got), message)
 
 
 def _windows_fit(op: Op, extents: list[int]) -> Rule:
-    pad, stride = op.properties["pad"].values, op.properties["stride"].values
-    for side, (size, extent) in enumerate(zip(op["input"].type.shape[1:3], extents, strict=True)):
+    """A window of this height and width crosses the padded image in whole strides."""
+    pad = op.properties["pad"].values
+    stride = op.properties["stride"].values
+    image_size = op["input"].type.shape[1:3]
+    for side, (size, extent) in enumerate(zip(image_size, extents, strict=True)):
         if DYNAMIC not in (size, extent):
-            yield from _steps_fit(op, side, size + pad[2 * side] + pad[2 * side + 1] - extent, stride[side])
+            padded = pad[2 * side] + size + pad[2 * side + 1]
+            yield from _steps_fit(op, side, padded - extent, stride[side])
 
 
 def kernel_size(op: Op) -> list[int]:
@@ -68,41 +70,41 @@ def kernel_size(op: Op) -> list[int]:
 
 @verifier(*CONVOLUTIONS)
 def verify_convolution_elements(op: Op) -> Rule:
-    """Input and weights are both floats or both integers, and are summed in a type that suits them."""
-    input, weight, bias, output = (
-        storage_type(op[name].type.element_type) for name in ("input", "weight", "bias", "output")
-    )
-    if all(isinstance(op[name].type.element_type, FloatType) for name in ("bias", "output")):
-        yield check(
-            op,
-            "same-element-type",
-            bias == output,
-            f"expect both bias and result to have same element type, got '{bias}' and '{output}'",
-        )
-    if {str(input), str(weight)} & {"f8E5M2", "f8E4M3FN"}:
-        yield check(
-            op,
-            "same-element-type",
-            input == weight,
-            f"expect both input and weight to have same element type, got '{input}' and '{weight}'",
-        )
+    """Input and weights are both floats or both integers, and are summed in a type that suits
+    them."""
+    input = storage_type(op["input"].type.element_type)
+    weight = storage_type(op["weight"].type.element_type)
+    bias = op["bias"].type.element_type
+    output = op.type.element_type
+    if isinstance(bias, FloatType) and isinstance(output, FloatType):
+        got = f"got '{bias}' and '{output}'"
+        message = f"expect both bias and result to have same element type, {got}"
+        yield check(op, "same-element-type", bias == output, message)
+
+    got = f"got '{input}' and '{weight}'"
+    if str(input) in FLOATS_OF_8_BITS or str(weight) in FLOATS_OF_8_BITS:
+        message = f"expect both input and weight to have same element type, {got}"
+        yield check(op, "same-element-type", input == weight, message)
     same_kind = isinstance(input, FloatType) == isinstance(weight, FloatType)
-    yield check(
-        op,
-        "same-element-type",
-        same_kind,
-        f"expect both input and weight to be float or not together, got '{input}' and '{weight}'",
-    )
-    allowed = ACCUMULATORS.get(str(input), [str(op.properties["acc_type"])])
-    yield check(
-        op,
-        "same-element-type",
-        str(op.properties["acc_type"]) in allowed,
-        f"accumulator type for {input} tensor is not {'/'.join(allowed)}",
-    )
+    message = f"expect both input and weight to be float or not together, {got}"
+    yield check(op, "same-element-type", same_kind, message)
+
+    accumulator = str(op.properties["acc_type"])
+    allowed = ACCUMULATORS.get(str(input), [accumulator])  # any will do for another input
+    message = f"accumulator type for {input} tensor is not {'/'.join(allowed)}"
+    yield check(op, "same-element-type", accumulator in allowed, message)
     yield from zero_points(
-        op, ("input", op["input"].type, op["input_zp"]), ("weight", op["weight"].type, op["weight_zp"])
+        op,
+        ("input", op["input"].type, op["input_zp"]),
+        ("weight", op["weight"].type, op["weight_zp"]),
     )
+
+
+def _dilated(size: int, dilation: int) -> int:
+    """How many pixels a kernel spans along a side, with its taps `dilation` apart."""
+    if size == DYNAMIC:
+        return DYNAMIC
+    return (size - 1) * dilation + 1
 
 
 @verifier(*CONVOLUTIONS)
@@ -112,13 +114,13 @@ def verify_convolution_shapes(op: Op) -> Rule:
     if not op.type.has_rank:
         return
     if op["input"].type.has_rank and op["weight"].type.has_rank:
-        spans = zip(kernel_size(op), op.properties["dilation"].values, strict=True)
-        yield from _windows_fit(
-            op, [size if size == DYNAMIC else (size - 1) * dilation + 1 for size, dilation in spans]
-        )
+        sides = zip(kernel_size(op), op.properties["dilation"].values, strict=True)
+        yield from _windows_fit(op, [_dilated(size, dilation) for size, dilation in sides])
     if op["bias"].type.has_rank:
-        (biases,), channels = op["bias"].type.shape, op.type.shape[-1]
-        message = f"bias channels expected to be equal to output channels ({channels}) or 1, got {biases}"
+        biases = op["bias"].type.shape[0]
+        channels = op.type.shape[-1]
+        wanted = f"output channels ({channels}) or 1"
+        message = f"bias channels expected to be equal to {wanted}, got {biases}"
         yield check(op, "result-shape", biases == 1 or compatible_sizes(biases, channels), message)
 
 
@@ -127,10 +129,12 @@ def verify_max_pool(op: Op) -> Rule:
     """Every window touches the image, and the result has one element for each."""
     yield same_element_types(op, op["input"].type, op.type)
     yield from _at_least(op, kernel=1, stride=1, pad=0)
-    kernel, pad = op.properties["kernel"].values, op.properties["pad"].values
+    kernel = op.properties["kernel"].values
+    pad = op.properties["pad"].values
     for side, name in enumerate(SIDES):
+        widest = max(pad[2 * side], pad[2 * side + 1])
         message = f"expected the padding to be less than the {name} of the kernel, {kernel[side]}"
-        yield check(op, "sizes-in-range", max(pad[2 * side : 2 * side + 2]) < kernel[side], message)
+        yield check(op, "sizes-in-range", widest < kernel[side], message)
     if op["input"].type.has_rank and op.type.has_rank:
         yield from _windows_fit(op, kernel)
 
@@ -138,13 +142,15 @@ def verify_max_pool(op: Op) -> Rule:
 @verifier("tosa.resize")
 def verify_resize(op: Op) -> Rule:
     """The result's size follows from the scale, offset and border."""
-    scale, offset, border = (sizes_of(operand) for operand in op.operands[1:])
+    scale, offset, border = map(sizes_of, op.operands[1:])
     if scale is None or offset is None or border is None:
         return
-    yield check(op, "sizes-in-range", min(scale) > 0, f"expect all scale values to be > 0, got {commas(scale)}")
-    if op["input"].type.has_rank and op.type.has_rank:
-        for side, size in enumerate(op["input"].type.shape[1:3]):
-            if size not in (1, DYNAMIC):
-                yield from _steps_fit(
-                    op, side, (size - 1) * scale[2 * side] - offset[side] + border[side], scale[2 * side + 1]
-                )
+    message = f"expect all scale values to be > 0, got {commas(scale)}"
+    yield check(op, "sizes-in-range", min(scale) > 0, message)
+    if not (op["input"].type.has_rank and op.type.has_rank):
+        return
+    for side, size in enumerate(op["input"].type.shape[1:3]):
+        if size not in (1, DYNAMIC):
+            up, down = scale[2 * side : 2 * side + 2]  # the image is scaled by up / down
+            distance = (size - 1) * up - offset[side] + border[side]
+            yield from _steps_fit(op, side, distance, down)
