@@ -14,44 +14,52 @@ MOST_OPS = 6
 INTRODUCTION = """\
 # Rules and guards
 
-Generated from the code by `tools/write_rule_docs.py`. A guard in **bold** is one that [LLVM 22 lacks](departures.md).
-Of an op's folds, the first that applies wins, and each ends in the guards **same-type** and **stays-valid**."""
+Generated from the code by `tools/write_rule_docs.py`. \
+A guard in **bold** is one that [LLVM 22 lacks](departures.md).
+Of an op's folds, the first that applies wins, \
+and each ends in the guards **same-type** and **stays-valid**."""
 
 
 def guard_name(name: str) -> str:
     return name if GUARDS[name].in_llvm_22 else f"**{name}**"
 
 
+def op_list(names: tuple[str, ...]) -> str:
+    shown = ", ".join(name.removeprefix("tosa.") for name in names[:MOST_OPS])
+    if len(names) > MOST_OPS:
+        return f"{shown} and {len(names) - MOST_OPS} more"
+    return shown
+
+
 def rule_table(rules: list[RuleDefinition]) -> str:
     lines = ["| Ops | Rule | Guards |", "|---|---|---|"]
     for rule in rules:
-        ops = ", ".join(name.removeprefix("tosa.") for name in rule.op_names[:MOST_OPS])
-        ops += f" and {len(rule.op_names) - MOST_OPS} more" * (len(rule.op_names) > MOST_OPS)
         summary = rule.summary.replace("*", r"\*")
-        lines.append(f"| {ops} | {summary} | {', '.join(map(guard_name, guards_of(rule)))} |")
+        guards = ", ".join(map(guard_name, guards_of(rule)))
+        lines.append(f"| {op_list(rule.op_names)} | {summary} | {guards} |")
     return "\n".join(lines)
 
 
 def guard_table() -> str:
     lines = ["| Guard | Holds when | Protects against | Upstream |", "|---|---|---|---|"]
-    lines += [
-        f"| {guard_name(name)} | {g.meaning} | {g.protects_against} | {g.upstream} |"
-        for name, g in sorted(GUARDS.items())
-    ]
+    for name, guard in sorted(GUARDS.items()):
+        cells = [guard_name(name), guard.meaning, guard.protects_against, guard.upstream]
+        lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)
 
 
 def page() -> str:
+    note = "A guard that protects against nothing avoids needless work, or is covered by another."
     sections = {
         "--canonicalize": rule_table(FOLDS),
         "Added by --tosa-layerwise-constant-fold": rule_table(LAYERWISE_FOLDS),
         "--nvgpu-optimize-shared-memory": rule_table([swizzle_rule([])]),
         "--irlab-solve-shared-memory": rule_table([solver_rule(None, None, None)]),
         "Verifiers": rule_table(VERIFIERS),
-        "Guards": "A guard that protects against nothing avoids needless work, or is covered by another.\n\n"
-        + guard_table(),
+        "Guards": f"{note}\n\n{guard_table()}",
     }
-    return "\n\n".join([INTRODUCTION, *(f"## {title}\n\n{body}" for title, body in sections.items())]) + "\n"
+    parts = [f"## {title}\n\n{body}" for title, body in sections.items()]
+    return "\n\n".join([INTRODUCTION, *parts]) + "\n"
 
 
 if __name__ == "__main__":

@@ -26,7 +26,8 @@ FIRST, LAST = map(int, os.environ.get("IRLAB_SEEDS", "0-0").split("-"))
 
 def programs(seed):
     """What the hunter would try, since it works its way deep into the rules."""
-    hunter, cases = Hunter((), Mode(), random.Random(seed)), {}
+    hunter = Hunter((), Mode(), random.Random(seed))
+    cases = {}
     for recipe in hunter.recipes():
         choices = Choices(recipe[1], hunter.source)
         try:
@@ -40,56 +41,69 @@ def programs(seed):
             return cases
 
 
+def in_two_parts(texts, cut, flags):
+    return through_mlir_opt(texts[:cut], *flags) + through_mlir_opt(texts[cut:], *flags)
+
+
 def through_mlir_opt(texts, *flags):
-    """For each text: its output, its first error, or None if mlir-opt dies. One process does many."""
+    """For each text: its output, its first error, or None if mlir-opt dies."""
     if len(texts) > BATCH:
-        return through_mlir_opt(texts[:BATCH], *flags) + through_mlir_opt(texts[BATCH:], *flags)
+        return in_two_parts(texts, BATCH, flags)
     done = needs.mlir_opt(SEPARATOR.join(texts), "--split-input-file", *GENERIC, *flags)
     if done.returncode not in (0, 1):
-        half = len(texts) // 2
-        return through_mlir_opt(texts[:half], *flags) + through_mlir_opt(texts[half:], *flags) if half else [None]
-    errors = [(int(line), message) for line, message in re.findall(r"(?m)^<stdin>:(\d+):\d+: error: (.*)", done.stderr)]
-    outcomes, first_line = [], 1
-    for text, output in zip(texts, done.stdout.split(SEPARATOR), strict=True):
-        lines = range(first_line, first_line := first_line + text.count("\n") + 1)
-        outcomes.append(
-            output.strip().replace("local_bound = false, ", "")
-            or ("error", next((message for line, message in errors if line in lines), ""))
-        )
+        return in_two_parts(texts, len(texts) // 2, flags) if len(texts) > 1 else [None]
+    errors = re.findall(r"(?m)^<stdin>:(\d+):\d+: error: (.*)", done.stderr)
+    outcomes = []
+    first_line = 1
+    for text, printed in zip(texts, done.stdout.split(SEPARATOR), strict=True):
+        lines = range(first_line, first_line + text.count("\n") + 1)
+        first_line = lines.stop
+        output = printed.strip().replace("local_bound = false, ", "")
+        if output:
+            outcomes.append(output)
+        else:
+            messages = (message for line, message in errors if int(line) in lines)
+            outcomes.append(("error", next(messages, "")))
     return outcomes
+
+
+def disagreement(result, output, theirs):
+    """How irlab's result, printed by mlir-opt as `output`, differs from mlir-opt's; or None."""
+    if theirs is None:
+        return "mlir-opt crashes" if result.ok else None
+    they_accept = isinstance(theirs, str)
+    if result.ok and not they_accept:
+        return f"irlab: accepts; mlir-opt: {theirs}"
+    if they_accept and not result.ok:
+        return f"irlab: {result.errors}; mlir-opt: accepts"
+    if result.ok:
+        is_readable = isinstance(output, str)
+        if is_readable and conform.graph_of_generic(output) == conform.graph_of_generic(theirs):
+            return None
+        return f"irlab writes\n{result.module}mlir-opt writes\n{theirs}"
+    error = result.errors[0]
+    _, their_message = theirs
+    is_exact = re.search(r"nvgpu|tosa\.(mul|pad)'", error.location.excerpt() + their_message)
+    if is_exact and their_message not in error.message:
+        return f"irlab says {error.message}; mlir-opt says {their_message}"
+    return None
 
 
 def disagreements(texts, pass_name):
     ours = {text: passes.run(text, pass_name, like="llvm-22") for text in texts}
-    flags = [f"--{pass_name}"] * bool(pass_name)
+    flags = [f"--{pass_name}"] if pass_name else []
     calm = [text for text in texts if not ours[text].crash]
     printed = through_mlir_opt([str(ours[text].module) for text in calm if ours[text].ok])
     for text, theirs in zip(calm, through_mlir_opt(calm, *flags), strict=True):
         result = ours[text]
         output = printed.pop(0) if result.ok else None
-        if theirs is None:
-            if result.ok:
-                yield "mlir-opt crashes", text
-        elif result.ok != isinstance(theirs, str):
-            yield f"irlab: {result.errors or 'accepts'}; mlir-opt: {theirs if result.ok else 'accepts'}", text
-        elif result.ok and (
-            not isinstance(output, str) or conform.graph_of_generic(output) != conform.graph_of_generic(theirs)
-        ):
-            yield f"irlab writes\n{result.module}mlir-opt writes\n{theirs}", text
-        elif (
-            not result.ok
-            and re.search(r"nvgpu|tosa\.(mul|pad)'", result.errors[0].location.excerpt() + theirs[1])
-            and theirs[1] not in result.errors[0].message
-        ):
-            yield f"irlab says {result.errors[0].message}; mlir-opt says {theirs[1]}", text
+        if why := disagreement(result, output, theirs):
+            yield why, text
 
     for text in set(texts) - set(calm):
         theirs = needs.mlir_opt(text, *flags)
-        if (
-            theirs.returncode == 0
-            and needs.mlir_opt(theirs.stdout).returncode == 0
-            and not is_undefined(ours[text].crash)
-        ):
+        survives = theirs.returncode == 0 and needs.mlir_opt(theirs.stdout).returncode == 0
+        if survives and not is_undefined(ours[text].crash):
             yield f"mlir-opt survives {ours[text].crash}\n{theirs.stdout}", text
 
 

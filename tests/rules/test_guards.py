@@ -22,9 +22,19 @@ SWIZZLE = "--nvgpu-optimize-shared-memory"
             CORE["mul_dynamic_result"].text,
             "must have a static shape.*cannot read that back",
         ),
-        ("static-result", "--canonicalize", CORE["intdiv_dynamic_result"].text, r"writes dense<3> : tensor<\?xi32>"),
+        (
+            "static-result",
+            "--canonicalize",
+            CORE["intdiv_dynamic_result"].text,
+            r"writes dense<3> : tensor<\?xi32>",
+        ),
         ("dense-padding", "--canonicalize", LEGACY_PAD, "was cast to a dense constant"),
-        ("result-is-2d", "--explain", CORE["ldmatrix_1d_result"].text, r"shape\[1\] of vector<4xf32>"),
+        (
+            "result-is-2d",
+            "--explain",
+            CORE["ldmatrix_1d_result"].text,
+            r"shape\[1\] of vector<4xf32>",
+        ),
         ("row-size-known", SWIZZLE, CORE["zero_and_dynamic_rows"].text, "divided by zero.*SIGFPE"),
         ("row-size-known", SWIZZLE, CORE["dynamic_row_used"].text, "divided by zero.*SIGFPE"),
     ],
@@ -77,7 +87,11 @@ def test_a_learners_rule_meets_the_same_crash_and_cannot_kill_the_kernel():
         yield Guard("mine", True)
         return irlab.ir.Op(op.name, op.operands, [op.type])
 
-    for rule, cause in (careless, "static shape"), (mistaken, "no_such_thing"), (endless, "never stop"):
+    for rule, cause in (
+        (careless, "static shape"),
+        (mistaken, "no_such_thing"),
+        (endless, "never stop"),
+    ):
         result = irlab.canonicalize(CORE["intdiv_dynamic_result"].text, rules=[rule])
         assert isinstance(result.steps[-1], irlab.CompilerCrash) and cause in result.crash.effect
         assert "tosa.intdiv" in str(result.module)
@@ -85,8 +99,13 @@ def test_a_learners_rule_meets_the_same_crash_and_cannot_kill_the_kernel():
 
 def test_a_rule_may_have_no_guard_and_a_miswritten_one_is_the_authors_error():
     text = CORE["div_basic"].text
-    assert "dense<9>" in str(irlab.canonicalize(text, rules=fold("tosa.intdiv")(lambda op: splat(op.type, 9))).module)
-    for action, message in (lambda op: 0, "must return a constant"), (lambda op: splat(op.type, 0.5), "round it first"):
+    assert "dense<9>" in str(
+        irlab.canonicalize(text, rules=fold("tosa.intdiv")(lambda op: splat(op.type, 9))).module
+    )
+    for action, message in (
+        (lambda op: 0, "must return a constant"),
+        (lambda op: splat(op.type, 0.5), "round it first"),
+    ):
         with pytest.raises(TypeError, match=message):
             irlab.canonicalize(text, rules=[fold("tosa.intdiv")(action)])
     with pytest.raises(ValueError, match=r"Did you mean 'tosa\.intdiv'"):
@@ -116,12 +135,18 @@ def test_a_quantized_constant_is_negated_twice_as_its_storage_is(value, negates)
 
 def test_no_set_of_guards_off_gives_a_python_error():
     draw = random.Random(0)
-    cases = [case for path in sorted((needs.DATA / "cases").glob("*.mlir")) for case in conform.read_cases(path)]
+    cases = [
+        case
+        for path in sorted((needs.DATA / "cases").glob("*.mlir"))
+        for case in conform.read_cases(path)
+    ]
     crashes = 0
     for case in cases:
         for count in 10, 60, len(GUARDS):
             off = set(draw.sample(sorted(GUARDS), count)) - {"within-limits"}
-            result = irlab.passes.run(case.text, "tosa-layerwise-constant-fold,nvgpu-optimize-shared-memory", off)
+            result = irlab.passes.run(
+                case.text, "tosa-layerwise-constant-fold,nvgpu-optimize-shared-memory", off
+            )
             assert str(result.module) and result.explain() and all(map(str, result.diagnostics))
             crashes += bool(result.crash)
     assert crashes > 100  # or the guards were hardly needed
@@ -133,6 +158,8 @@ def test_a_huge_splat_folds_without_being_written_out():
 
 
 def test_the_table_has_exactly_the_guards_that_rules_yield():
-    source = "".join(path.read_text(encoding="utf-8") for path in (needs.ROOT / "src").rglob("*.py"))
+    source = "".join(
+        path.read_text(encoding="utf-8") for path in (needs.ROOT / "src").rglob("*.py")
+    )
     yielded = set(re.findall(r'(?:Guard\(|_can_rewrite\(|check\(\s*op,)\s*"([\w-]+)"', source))
     assert yielded == GUARDS.keys()

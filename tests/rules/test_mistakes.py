@@ -49,7 +49,12 @@ def itself(op):
     [
         (fold, plain_number, "must return a constant", "return 0"),
         (fold, without_guards, "must return a constant", "return op.operands"),
-        (fold, bare_condition, "must yield Guard(name, condition), not True", "yield op.type.has_static_shape"),
+        (
+            fold,
+            bare_condition,
+            "must yield Guard(name, condition), not True",
+            "yield op.type.has_static_shape",
+        ),
         (verifier, bare_condition, "must yield Guard", "yield op.type.has_static_shape"),
         (fold, swapped, "whose name is True", 'yield Guard(op.type.has_rank, "ranked")'),
         (fold, fraction, "round it first", "return splat(op.type, 0.5)"),

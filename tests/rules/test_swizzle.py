@@ -24,17 +24,24 @@ def test_writes_mlirs_arithmetic_for_every_element_and_row_length():
     elements = "i1", "i4", "i8", "f16", "i24", "tf32", "f32", "f64", "f80", "i128"
     sizes = itertools.product(elements, [*range(1, 20), 24, 32, 48, 64, 100, 128, 256, 1024])
     text = "".join(
-        kernel(f"4x8x{columns}x{element}", name=f"f{columns}{element}") for element, columns in sizes
+        kernel(f"4x8x{columns}x{element}", name=f"f{columns}{element}")
+        for element, columns in sizes
     ).replace("[%i, %j]", "[%j, %i, %j]")
     pipeline = "builtin.module(func.func(nvgpu-optimize-shared-memory))"
     theirs = needs.mlir_opt(text, f"--pass-pipeline={pipeline}").stdout
-    assert conform.graph(str(irlab.passes.run(text, pipeline, like="llvm-22").module)) == conform.graph(theirs)
+    assert conform.graph(
+        str(irlab.passes.run(text, pipeline, like="llvm-22").module)
+    ) == conform.graph(theirs)
 
 
 def test_stays_in_row_is_exactly_being_a_permutation():
-    for bits, rows, columns in itertools.product((8, 16, 32, 64), (1, 2, 3, 5, 8, 9, 40), range(17, 100)):
+    for bits, rows, columns in itertools.product(
+        (8, 16, 32, 64), (1, 2, 3, 5, 8, 9, 40), range(17, 100)
+    ):
         swizzle = XorSwizzle.of(columns, bits)
-        permutes = all(column ^ swizzle.flip(row) < columns for row in range(rows) for column in range(columns))
+        permutes = all(
+            column ^ swizzle.flip(row) < columns for row in range(rows) for column in range(columns)
+        )
         assert swizzle.stays_in_row(rows, columns) == permutes
 
 
@@ -64,4 +71,9 @@ def test_a_vector_must_stay_inside_one_unit(before, vector, stopped_by, is_assum
 def test_mlirs_own_refusal_ends_the_pass_but_ours_skips_one_buffer():
     narrow = irlab.optimize_shared_memory(kernel("8x4xf32") + kernel(name="g"))
     assert "xori" not in str(narrow.module) and "skips 1 later buffer" in narrow.remarks[0].message
-    assert str(irlab.optimize_shared_memory(kernel("8x24xf32") + kernel(name="g")).module).count("xori") == 2
+    assert (
+        str(irlab.optimize_shared_memory(kernel("8x24xf32") + kernel(name="g")).module).count(
+            "xori"
+        )
+        == 2
+    )
