@@ -1,6 +1,24 @@
-"""The dialects that irlab reads. Importing this package defines their ops, and lists their rules."""
+"""The dialects that irlab reads, and their rules.
 
-from irlab.dialects import affine, arith, func, gpu, linalg, memref, scf, vector
+Each dialect is a table. Importing one changes nothing: `load` makes them all known.
+"""
+
+from functools import cache
+
+from irlab.dialects import (
+    affine,
+    arith,
+    func,
+    gpu,
+    index,
+    linalg,
+    math,
+    memref,
+    scf,
+    tensor,
+    vector,
+)
+from irlab.dialects.dialect import Dialect
 from irlab.dialects.nvgpu import ops as nvgpu_ops
 from irlab.dialects.nvgpu import verifiers as nvgpu_verifiers
 from irlab.dialects.tosa import (
@@ -13,25 +31,67 @@ from irlab.dialects.tosa import (
     fold_mul,
     fold_slice,
     fold_windows,
+    legacy,
     verify_elementwise,
     verify_layout,
     verify_windows,
 )
+from irlab.dialects.tosa import ops as tosa_ops
 from irlab.rules.rule import rules_in
 
-VERIFIERS = rules_in(
-    *(func, arith, memref, vector, scf, affine, gpu, linalg),
-    *(nvgpu_ops, nvgpu_verifiers),
-    *(control_flow, verify_elementwise, verify_layout, verify_windows),
+DIALECTS = (
+    func.DIALECT,
+    arith.DIALECT,
+    math.DIALECT,
+    index.DIALECT,
+    memref.DIALECT,
+    tensor.DIALECT,
+    vector.DIALECT,
+    scf.DIALECT,
+    affine.DIALECT,
+    gpu.DIALECT,
+    linalg.DIALECT,
+    nvgpu_ops.DIALECT,
+    tosa_ops.DIALECT,
+    control_flow.DIALECT,
+    Dialect(legacy.UPGRADED),  # last, since it replaces some of TOSA's rows
 )
-FOLDS = rules_in(fold_arithmetic, fold_mul, fold_choices, fold_cast, fold_layout, fold_slice, fold_windows)
+
+
+@cache
+def load() -> None:
+    """Make every dialect known. Call it before parsing or building an op; again does no harm."""
+    for dialect in DIALECTS:
+        dialect.register()
+
+
+VERIFIERS = rules_in(
+    func,
+    memref,
+    vector,
+    scf,
+    nvgpu_verifiers,
+    verify_elementwise,
+    verify_layout,
+    verify_windows,
+)
+FOLDS = rules_in(
+    fold_arithmetic,
+    fold_mul,
+    fold_choices,
+    fold_cast,
+    fold_layout,
+    fold_slice,
+    fold_windows,
+)
 LAYERWISE_FOLDS = rules_in(fold_layerwise)
 
-# Dialect types and attributes that signatures and rules understand. Any other passes through unchecked.
+# The dialect types and attributes that signatures and rules understand. Others pass unchecked.
 UNDERSTOOD = (
     "!tosa.",
     "#tosa.",
     "#arith.",
+    "#index",
     "#gpu",
     "!gpu.async.token",
     "!nvgpu.device.async.token",

@@ -1,171 +1,176 @@
-"""Arithmetic on scalars and vectors: the arith and math dialects."""
+"""The arith dialect: arithmetic on scalars and vectors."""
 
-from irlab.ir import IntegerAttr, Op, Value
-from irlab.ir.constraints import ATTRIBUTES, AttributeKind, angled, numbered
-from irlab.ir.definitions import define
-from irlab.ir.syntax.formats import DIRECTIVES, Directive, Draft
+from typing import NamedTuple
+
+from irlab.dialects.dialect import Dialect
+from irlab.ir import Attribute, IntegerAttr, Op, Value
+from irlab.ir.constraints import AttributeKind, angled, numbered
+from irlab.ir.definitions import OpDefinition, define, op_table
+from irlab.ir.syntax.formats import Directive, Draft
 from irlab.ir.syntax.parser import Parser
 from irlab.ir.syntax.printer import Printer
 from irlab.ir.types import I1, I32, INDEX
 
-# An op's predicate is stored as its position in one of these lists.
+# An op stores its predicate as a position among these words.
 INTEGER_PREDICATES = "eq ne slt sle sgt sge ult ule ugt uge"
 FLOAT_PREDICATES = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true"
 
-ATTRIBUTES.update(
-    fastmath=angled("#arith.fastmath"),
-    overflow=angled("#arith.overflow"),
-    int_predicate=numbered(INTEGER_PREDICATES),
-    float_predicate=numbered(FLOAT_PREDICATES),
-    rounding=numbered("to_nearest_even downward upward toward_zero to_nearest_away", I32),
-    typed=AttributeKind("TypedAttr instance", lambda attribute: getattr(attribute, "type", None) is not None),
+
+class Flag(NamedTuple):
+    """An optional attribute that many ops have, as a part of a signature and of a format."""
+
+    signature: str
+    syntax: str
+
+
+NO_FLAG = Flag("", "")
+FASTMATH = Flag(", $fastmath?: fastmath", " <?fastmath~$fastmath?>")
+OVERFLOW = Flag(", $overflowFlags?: overflow", " <?overflow~$overflowFlags?>")
+EXACT = Flag(", $isExact?: unit", " flag(isExact, exact)")
+ROUNDING = Flag(
+    f", $roundingmode?: rounding{FASTMATH.signature}",
+    f" <?$roundingmode?>{FASTMATH.syntax}",
 )
+
+
+def elementwise(names: str, operands: str, kind: str, flag: Flag = NO_FLAG) -> list[OpDefinition]:
+    """Ops whose operands and result all have one type."""
+    entries = ", ".join(f"{name}: same(result)" for name in operands.split())
+    uses = ", ".join(f"%{name}" for name in operands.split())
+    signature = f"{entries}{flag.signature} -> result: {kind}"
+    syntax = f"{uses}{flag.syntax} attrs : type(result)"
+    return define(names, signature, syntax, "pure")
+
+
+def cast(names: str, source: str, target: str, flag: Flag = NO_FLAG) -> list[OpDefinition]:
+    """Ops that turn one operand into another type."""
+    signature = f"in: {source}{flag.signature} -> out: {target}"
+    syntax = f"%in{flag.syntax} attrs : type(in) to type(out)"
+    return define(names, signature, syntax, "pure")
+
+
+def _has_type(attribute: Attribute) -> bool:
+    return getattr(attribute, "type", None) is not None
 
 
 def read_constant(parser: Parser, draft: Draft) -> None:
-    start, value = parser.position, parser.attribute()
+    """`1 : i32`, whose type is the result's too."""
+    start = parser.position
+    value = parser.attribute()
+    type = getattr(value, "type", None)
+    if type is None:
+        parser.fail("expected a value that has a type", start)
     draft.attributes["value"] = value
-    draft.types["result"] = [getattr(value, "type", None) or parser.fail("expected a value that has a type", start)]
+    draft.types["result"] = [type]
+
+
+def write_constant(printer: Printer, op: Op) -> str:
+    return str(op.properties["value"])
+
+
+def constant_fault(op: Op) -> str | None:
+    if op.properties["value"].type != op.type:
+        return "failed to verify that all of {value, result} have same type"
+    return None
 
 
 def read_select_types(parser: Parser, draft: Draft) -> None:
-    """The condition's type is left out when it is i1."""
+    """`vector<4xi1>, vector<4xf32>`. The condition's type is left out when it is i1."""
     *condition, result = parser.separated(parser.type)
-    draft.types |= {"condition": condition or [I1], "result": [result]}
+    draft.types["condition"] = condition or [I1]
+    draft.types["result"] = [result]
 
 
 def write_select_types(printer: Printer, op: Op) -> str:
-    return str(op.type) if op["condition"].type == I1 else f"{op['condition'].type}, {op.type}"
+    if op["condition"].type == I1:
+        return str(op.type)
+    return f"{op['condition'].type}, {op.type}"
 
 
-DIRECTIVES["constant"] = Directive(read_constant, lambda _, op: str(op.properties["value"]), shows=("value",))
-DIRECTIVES["select_types"] = Directive(read_select_types, write_select_types)
-
-# A flag's part of a signature, and of a format.
-NO_FLAG = "", ""
-FASTMATH = ", $fastmath?: fastmath", " <?fastmath~$fastmath?>"
-OVERFLOW = ", $overflowFlags?: overflow", " <?overflow~$overflowFlags?>"
-EXACT = ", $isExact?: unit", " flag(isExact, exact)"
-
-
-def elementwise(names: str, operands: str, kind: str, flag: tuple[str, str] = NO_FLAG) -> None:
-    """Ops whose operands and result all have one type."""
-    signature = ", ".join(f"{name}: same(result)" for name in operands.split())
-    syntax = ", ".join(f"%{name}" for name in operands.split())
-    define(names, f"{signature}{flag[0]} -> result: {kind}", f"{syntax}{flag[1]} attrs : type(result)", "pure")
-
-
-def cast(names: str, source: str, target: str, flag: tuple[str, str] = NO_FLAG) -> None:
-    define(names, f"in: {source}{flag[0]} -> out: {target}", f"%in{flag[1]} attrs : type(in) to type(out)", "pure")
-
-
-define(
-    "arith.constant",
-    "$value: typed -> result",
-    "attrs constant()",
-    "pure",
-    constant="value",
-    shape_fault=lambda op: (
-        None
-        if op.properties["value"].type == op.type
-        else "failed to verify that all of {value, result} have same type"
+OPS = op_table(
+    define(
+        "arith.constant",
+        "$value: typed -> result",
+        "attrs constant()",
+        "pure",
+        constant="value",
+        shape_fault=constant_fault,
     ),
-)
-elementwise("arith.addi subi muli shli", "lhs rhs", "ints", OVERFLOW)
-elementwise("arith.divsi divui shrsi shrui", "lhs rhs", "ints", EXACT)
-elementwise("arith.andi ori xori remsi remui ceildivsi ceildivui floordivsi maxsi maxui minsi minui", "lhs rhs", "ints")
-elementwise("arith.addf subf mulf divf remf maximumf minimumf maxnumf minnumf", "lhs rhs", "floats", FASTMATH)
-elementwise("arith.negf", "operand", "floats", FASTMATH)
-cast("arith.extsi extui", "ints", "ints")
-cast("arith.trunci", "ints", "ints", OVERFLOW)
-cast("arith.extf", "floats", "floats", FASTMATH)
-cast(
-    "arith.truncf", "floats", "floats", (f", $roundingmode?: rounding{FASTMATH[0]}", f" <?$roundingmode?>{FASTMATH[1]}")
-)
-cast("arith.sitofp uitofp", "ints", "floats")
-cast("arith.fptosi fptoui", "floats", "ints")
-cast("arith.index_cast index_castui bitcast", "any", "any")
-COMPARE = "$predicate, %lhs, %rhs{} attrs : type(lhs)"
-define(
-    "arith.cmpi",
-    "$predicate: int_predicate, lhs: ints, rhs: same(lhs) -> result: bool(lhs)",
-    COMPARE.format(""),
-    "pure",
-)
-define(
-    "arith.cmpf",
-    f"$predicate: float_predicate, lhs: floats, rhs: same(lhs){FASTMATH[0]} -> result: bool(lhs)",
-    COMPARE.format(FASTMATH[1]),
-    "pure",
-)
-define(
-    "arith.select",
-    "condition: bools, if_true: same(result), if_false: same(result) -> result",
-    "%condition, %if_true, %if_false attrs : select_types()",
-    "pure",
-)
-define(
-    "arith.mulsi_extended mului_extended",
-    "lhs: ints, rhs: same(lhs) -> low: same(lhs), high: same(lhs)",
-    "%lhs, %rhs attrs : type(lhs)",
-    "pure",
-)
-define(
-    "arith.addui_extended",
-    "lhs: same(sum), rhs: same(sum) -> sum: ints, carry: bool(sum)",
-    "%lhs, %rhs attrs : type(sum), type(carry)",
-    "pure",
-)
-
-elementwise(
-    "math.absf acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 floor log log10 log1p log2 "
-    "round roundeven rsqrt sin sinh sqrt tan tanh trunc",
-    "operand",
-    "floats",
-    FASTMATH,
-)
-elementwise("math.atan2 copysign powf", "lhs rhs", "floats", FASTMATH)
-elementwise("math.fma", "a b c", "floats", FASTMATH)
-elementwise("math.absi ctlz cttz ctpop", "operand", "ints")
-elementwise("math.ipowi", "lhs rhs", "ints")
-define(
-    "math.fpowi",
-    f"lhs: floats, rhs: ints{FASTMATH[0]} -> result: same(lhs)",
-    f"%lhs, %rhs{FASTMATH[1]} attrs : type(lhs), type(rhs)",
-    "pure",
-)
-define(
-    "math.isfinite isinf isnan isnormal",
-    f"operand: floats{FASTMATH[0]} -> result: bool(operand)",
-    "%operand attrs : type(operand)",
-    "pure",
-)
-define(
-    "math.sincos",
-    f"operand: floats{FASTMATH[0]} -> sin: same(operand), cos: same(operand)",
-    f"%operand{FASTMATH[1]} attrs : type(operand)",
-    "pure",
-)
-define(
-    "math.clampf",
-    f"value: same(result), min: same(result), max: same(result){FASTMATH[0]} -> result: floats",
-    f"%value to [%min, %max]{FASTMATH[1]} attrs : type(result)",
-    "pure",
+    elementwise("arith.addi subi muli shli", "lhs rhs", "ints", OVERFLOW),
+    elementwise("arith.divsi divui shrsi shrui", "lhs rhs", "ints", EXACT),
+    elementwise(
+        "arith.andi ori xori remsi remui ceildivsi ceildivui floordivsi maxsi maxui minsi minui",
+        "lhs rhs",
+        "ints",
+    ),
+    elementwise(
+        "arith.addf subf mulf divf remf maximumf minimumf maxnumf minnumf",
+        "lhs rhs",
+        "floats",
+        FASTMATH,
+    ),
+    elementwise("arith.negf", "operand", "floats", FASTMATH),
+    cast("arith.extsi extui", "ints", "ints"),
+    cast("arith.trunci", "ints", "ints", OVERFLOW),
+    cast("arith.extf", "floats", "floats", FASTMATH),
+    cast("arith.truncf", "floats", "floats", ROUNDING),
+    cast("arith.sitofp uitofp", "ints", "floats"),
+    cast("arith.fptosi fptoui", "floats", "ints"),
+    cast("arith.index_cast index_castui bitcast", "any", "any"),
+    define(
+        "arith.cmpi",
+        "$predicate: int_predicate, lhs: ints, rhs: same(lhs) -> result: bool(lhs)",
+        "$predicate, %lhs, %rhs attrs : type(lhs)",
+        "pure",
+    ),
+    define(
+        "arith.cmpf",
+        f"$predicate: float_predicate, lhs: floats, rhs: same(lhs){FASTMATH.signature} "
+        "-> result: bool(lhs)",
+        f"$predicate, %lhs, %rhs{FASTMATH.syntax} attrs : type(lhs)",
+        "pure",
+    ),
+    define(
+        "arith.select",
+        "condition: bools, if_true: same(result), if_false: same(result) -> result",
+        "%condition, %if_true, %if_false attrs : select_types()",
+        "pure",
+    ),
+    define(
+        "arith.mulsi_extended mului_extended",
+        "lhs: ints, rhs: same(lhs) -> low: same(lhs), high: same(lhs)",
+        "%lhs, %rhs attrs : type(lhs)",
+        "pure",
+    ),
+    define(
+        "arith.addui_extended",
+        "lhs: same(sum), rhs: same(sum) -> sum: ints, carry: bool(sum)",
+        "%lhs, %rhs attrs : type(sum), type(carry)",
+        "pure",
+    ),
+    # Of the quant dialect, irlab knows only the casts.
+    cast("quant.qcast dcast scast", "any", "any"),
 )
 
-
-define(
-    "index.add sub mul divs divu ceildivs ceildivu floordivs rems remu maxs maxu mins minu shl shrs shru and or xor",
-    "lhs: index, rhs: index -> result: index",
-    "%lhs, %rhs attrs",
-    "pure",
+DIALECT = Dialect(
+    OPS,
+    attributes={
+        "fastmath": angled("#arith.fastmath"),
+        "overflow": angled("#arith.overflow"),
+        "int_predicate": numbered(INTEGER_PREDICATES),
+        "float_predicate": numbered(FLOAT_PREDICATES),
+        "rounding": numbered("to_nearest_even downward upward toward_zero to_nearest_away", I32),
+        "typed": AttributeKind("TypedAttr instance", _has_type),
+    },
+    directives={
+        "constant": Directive(read_constant, write_constant, shows=("value",)),
+        "select_types": Directive(read_select_types, write_select_types),
+    },
 )
-define("index.constant", "$value: index -> result: index", "attrs $value", "pure", constant="value")
-cast("index.casts castu", "integer", "integer")
-cast("quant.qcast dcast scast", "any", "any")
 
 
 def index_constant(value: int) -> Value:
+    """An `arith.constant` of type index, not yet inserted."""
     result = Op("arith.constant", [], [INDEX], {"value": IntegerAttr.of(value, INDEX)}).result
     result.name = f"c{value}"
     return result

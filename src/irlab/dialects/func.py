@@ -1,13 +1,17 @@
-"""Modules, functions, calls and branches."""
+"""Modules, functions, calls and branches: the builtin, func and cf dialects."""
 
-from irlab.ir import Attribute, Op, Region, Type
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from irlab.dialects.dialect import Dialect
+from irlab.ir import Op, Region, Type, Value
 from irlab.ir.attributes import ArrayAttr, DictAttr, StringAttr, TypeAttr, spell_dict
-from irlab.ir.constraints import ATTRIBUTES, keywords
-from irlab.ir.definitions import define
+from irlab.ir.constraints import keywords
+from irlab.ir.definitions import define, op_table
 from irlab.ir.signatures import blocks_fault, types_of
 from irlab.ir.structure import find_symbol, symbol_name
 from irlab.ir.syntax.directives import read_region
-from irlab.ir.syntax.formats import DIRECTIVES, Directive, Draft, Use, read_format, write_format
+from irlab.ir.syntax.formats import Directive, Draft, Use, read_format, write_format
 from irlab.ir.syntax.parser import Argument, Parser
 from irlab.ir.syntax.printer import Printer
 from irlab.ir.types import FunctionType, commas, spell_results
@@ -16,147 +20,220 @@ from irlab.rules.rule import check
 from irlab.words import counted
 
 PASSED_ON = "attrs <?%operands : type(operands)?>"  # the syntax of most terminators
+SIGNATURE_PROPERTIES = ("function_type", "arg_attrs", "res_attrs")
+
+
+class Parameter(NamedTuple):
+    """One argument or result in a function's signature: `f32 {attributes}`."""
+
+    type: Type
+    attributes: DictAttr
+
+
+def _read_parameter(parser: Parser) -> Parameter:
+    type = parser.type()
+    entries = parser.dictionary() if parser.at("{") else {}
+    parser.skip_location()
+    return Parameter(type, DictAttr(entries))
+
+
+def _read_results(parser: Parser) -> list[Parameter]:
+    if not parser.accept("->"):
+        return []
+    if parser.at("("):
+        return parser.listed("(", lambda: _read_parameter(parser), ")")
+    return [Parameter(parser.type(), DictAttr({}))]
+
+
+def _keep_attributes(draft: Draft, key: str, parameters: list[Parameter]) -> None:
+    """The op has a dictionary for each parameter, unless all are empty."""
+    dictionaries = tuple(parameter.attributes for parameter in parameters)
+    if any(dictionary.entries for dictionary in dictionaries):
+        draft.attributes[key] = ArrayAttr(dictionaries)
 
 
 def read_signature(parser: Parser, draft: Draft) -> list[Argument]:
     """`(%x: f32 {attributes}) -> i32`. A declaration gives types only."""
     names: list[Use] = []
 
-    def entry() -> tuple[Type, Attribute]:
-        type, attributes = parser.type(), DictAttr(parser.dictionary() if parser.at("{") else {})
-        parser.skip_location()
-        return type, attributes
-
-    def argument() -> tuple[Type, Attribute]:
+    def read_input() -> Parameter:
         if parser.at("%"):
             names.append(parser.use())
             parser.expect(":")
-        return entry()
+        return _read_parameter(parser)
 
-    inputs = parser.listed("(", argument, ")")
-    results: list[tuple[Type, Attribute]] = []
-    if parser.accept("->"):
-        results = parser.listed("(", entry, ")") if parser.at("(") else [(parser.type(), DictAttr({}))]
+    inputs = parser.listed("(", read_input, ")")
+    results = _read_results(parser)
     if names and len(names) != len(inputs):
         parser.fail("expected a name for every argument, or for none", draft.start)
-    for key, entries in ("arg_attrs", inputs), ("res_attrs", results):
-        if any(attributes != DictAttr({}) for _, attributes in entries):
-            draft.attributes[key] = ArrayAttr(tuple(attributes for _, attributes in entries))
-    type = FunctionType(tuple(type for type, _ in inputs), tuple(type for type, _ in results))
-    draft.attributes["function_type"] = TypeAttr(type)
-    return list(zip(names, type.inputs, strict=False))
+    _keep_attributes(draft, "arg_attrs", inputs)
+    _keep_attributes(draft, "res_attrs", results)
+    input_types = tuple(input.type for input in inputs)
+    result_types = tuple(result.type for result in results)
+    draft.attributes["function_type"] = TypeAttr(FunctionType(input_types, result_types))
+    return list(zip(names, input_types, strict=False))
+
+
+def _spell_parameters(op: Op, types: Sequence[Type], key: str) -> list[str]:
+    """Each type, followed by its dictionary from the property `key`."""
+    if key not in op.properties:
+        return [str(type) for type in types]
+    texts = []
+    for type, dictionary in zip(types, op.properties[key].items, strict=True):
+        if dictionary.entries:
+            texts.append(f"{type} {spell_dict(dictionary.entries)}")
+        else:
+            texts.append(str(type))
+    return texts
 
 
 def write_signature(printer: Printer, op: Op) -> str:
-    def entries(types: tuple[Type, ...], key: str) -> list[str]:
-        dicts = op.properties[key].items if key in op.properties else [DictAttr({})] * len(types)
-        return [f"{t} {spell_dict(d.entries)}" if d.entries else str(t) for t, d in zip(types, dicts, strict=True)]
-
     type = op.properties["function_type"].value
-    inputs = entries(type.inputs, "arg_attrs")
-    if op.regions[0].blocks:
-        inputs = [
-            f"{printer.name(value)}: {text}" for value, text in zip(op.regions[0].entry.arguments, inputs, strict=False)
-        ]
-    results = (
-        f"({commas(entries(type.results, 'res_attrs'))})"
-        if "res_attrs" in op.properties
-        else spell_results(type.results)
-    )
-    return f"({commas(inputs)})" + f" -> {results}" * bool(type.results)
+    inputs = _spell_parameters(op, type.inputs, "arg_attrs")
+    body = op.regions[0]
+    if body.blocks:
+        named = zip(body.entry.arguments, inputs, strict=False)
+        inputs = [f"{printer.name(value)}: {text}" for value, text in named]
+    if not type.results:
+        return f"({commas(inputs)})"
+    if "res_attrs" in op.properties:
+        results = _spell_parameters(op, type.results, "res_attrs")
+        return f"({commas(inputs)}) -> ({commas(results)})"
+    return f"({commas(inputs)}) -> {spell_results(type.results)}"
 
 
 def read_function(parser: Parser, draft: Draft) -> None:
     arguments = read_signature(parser, draft)
     read_format(parser, draft, "attributes()")
-    if parser.at("{") and not parser.at("{-#"):
-        start = parser.position
-        read_region(parser, draft, arguments)
-        if not draft.regions[0].blocks:
-            parser.fail("expected non-empty function body", start)
-    else:
+    has_body = parser.at("{") and not parser.at("{-#")  # which starts the file's resources
+    if not has_body:
         draft.regions.append(Region())
+        return
+    start = parser.position
+    read_region(parser, draft, arguments)
+    if not draft.regions[0].blocks:
+        parser.fail("expected non-empty function body", start)
 
 
 def write_function(printer: Printer, op: Op) -> str:
-    body = f" {printer.region(op.regions[0], arguments_shown=True)}" if op.regions[0].blocks else ""
+    body = ""
+    if op.regions[0].blocks:
+        body = " " + printer.region(op.regions[0], arguments_shown=True)
     return write_signature(printer, op) + write_format(printer, op, "attributes()") + body
 
 
+def read_callee_type(parser: Parser, draft: Draft) -> None:
+    """The callee's type, which gives those of the arguments and the results."""
+    type = parser.function_type()
+    draft.types["callee"] = [type]
+    draft.types["arguments"] = list(type.inputs)
+    draft.types["values"] = list(type.results)
+
+
+def write_callee_type(printer: Printer, op: Op) -> str:
+    return str(op["callee"].type)
+
+
+def _are_dictionaries(array: ArrayAttr, count: int) -> bool:
+    return len(array.items) == count and all(isinstance(item, DictAttr) for item in array.items)
+
+
 def function_fault(op: Op, may_have_more_arguments: bool = False) -> str | None:
+    """How a function's attributes or its entry block disagree with its type."""
     type = op.properties["function_type"].value
     for key, types in ("arg_attrs", type.inputs), ("res_attrs", type.results):
-        dicts = op.properties[key].items if key in op.properties else None
-        if dicts is not None and (len(dicts) != len(types) or not all(isinstance(d, DictAttr) for d in dicts)):
+        if key in op.properties and not _are_dictionaries(op.properties[key], len(types)):
             return f"expects '{key}' to have {counted(len(types), 'dictionary', 'dictionaries')}"
-    if op.regions[0].blocks:
-        arguments = types_of(op.regions[0].entry.arguments)
-        if (arguments[: len(type.inputs)] if may_have_more_arguments else arguments) != list(type.inputs):
-            return f"entry block must have the {counted(len(type.inputs), 'argument')} of the function signature"
+    if not op.regions[0].blocks:
+        return None
+    arguments = types_of(op.regions[0].entry.arguments)
+    if may_have_more_arguments:
+        arguments = arguments[: len(type.inputs)]
+    if arguments != list(type.inputs):
+        wanted = counted(len(type.inputs), "argument")
+        return f"entry block must have the {wanted} of the function signature"
     return None
 
 
-def read_callee_type(parser: Parser, draft: Draft) -> None:
-    type = parser.function_type()
-    draft.types |= {"callee": [type], "arguments": list(type.inputs), "values": list(type.results)}
+def no_arguments_fault(op: Op) -> str | None:
+    """The fault of an op whose region must be one block with no arguments."""
+    return blocks_fault(op, [])
 
 
-DIRECTIVES["callee_type"] = Directive(read_callee_type, lambda _, op: str(op["callee"].type))
-SIGNATURE_PROPERTIES = ("function_type", "arg_attrs", "res_attrs")
-DIRECTIVES["function"] = Directive(read_function, write_function, shows=SIGNATURE_PROPERTIES)
-ATTRIBUTES["visibility"] = keywords(
-    "public, private or nested", "public private nested", lambda _, word: StringAttr(word)
-)
+def _call_type(arguments: Sequence[Value], results: Sequence[Value]) -> FunctionType:
+    return FunctionType(tuple(types_of(arguments)), tuple(types_of(results)))
 
-define(
-    "builtin.module",
-    "$sym_name?: symbol, $sym_visibility?: string",
-    "<?$sym_name?> attributes() region()",
-    "isolated graph symbols",
-    regions=1,
-    shape_fault=lambda op: blocks_fault(op, []),
-)
-define(
-    "builtin.unrealized_conversion_cast",
-    "inputs* -> outputs*",
-    "<?%inputs : type(inputs)?> to type(outputs) attrs",
-    "pure",
-)
-define("ub.poison", "$value? -> result", "attrs : type(result)", "pure")
-define(
-    "func.func",
-    "$sym_name: symbol, $function_type: function_type, $sym_visibility?: visibility, "
-    "$arg_attrs?: list, $res_attrs?: list, $no_inline?: unit",
-    "<?$sym_visibility?> $sym_name~function()",
-    "isolated",
-    regions=1,
-    shape_fault=function_fault,
-)
-define("func.return", "values*", PASSED_ON, "terminator")
-define(
-    "func.call",
-    "$callee: reference, arguments*, $arg_attrs?: list, $res_attrs?: list, $no_inline?: unit -> values*",
-    "$callee~(%arguments) attrs : function_type()",
-)
-define("func.constant", "$value: reference -> result", "attrs $value : type(result)", "pure")
-define(
-    "func.call_indirect",
-    "callee, arguments* -> values*",
-    "%callee~(%arguments) attrs : callee_type()",
-    shape_fault=lambda op: (
-        None
-        if op["callee"].type == FunctionType(tuple(types_of(op.operands[1:])), tuple(types_of(op.results)))
-        else "callee type mismatch"
+
+def indirect_call_fault(op: Op) -> str | None:
+    if op["callee"].type != _call_type(op.operands[1:], op.results):
+        return "callee type mismatch"
+    return None
+
+
+OPS = op_table(
+    define(
+        "builtin.module",
+        "$sym_name?: symbol, $sym_visibility?: string",
+        "<?$sym_name?> attributes() region()",
+        "isolated graph symbols",
+        regions=1,
+        shape_fault=no_arguments_fault,
+    ),
+    define(
+        "builtin.unrealized_conversion_cast",
+        "inputs* -> outputs*",
+        "<?%inputs : type(inputs)?> to type(outputs) attrs",
+        "pure",
+    ),
+    define("ub.poison", "$value? -> result", "attrs : type(result)", "pure"),
+    define(
+        "func.func",
+        "$sym_name: symbol, $function_type: function_type, $sym_visibility?: visibility, "
+        "$arg_attrs?: list, $res_attrs?: list, $no_inline?: unit",
+        "<?$sym_visibility?> $sym_name~function()",
+        "isolated",
+        regions=1,
+        shape_fault=function_fault,
+    ),
+    define("func.return", "values*", PASSED_ON, "terminator"),
+    define(
+        "func.call",
+        "$callee: reference, arguments*, $arg_attrs?: list, $res_attrs?: list, "
+        "$no_inline?: unit -> values*",
+        "$callee~(%arguments) attrs : function_type()",
+    ),
+    define("func.constant", "$value: reference -> result", "attrs $value : type(result)", "pure"),
+    define(
+        "func.call_indirect",
+        "callee, arguments* -> values*",
+        "%callee~(%arguments) attrs : callee_type()",
+        shape_fault=indirect_call_fault,
+    ),
+    define("cf.assert", "arg: i1, $msg: string", "%arg, $msg attrs"),
+    define("cf.br", "passed*", "successor(0, passed) attrs", "terminator", successors=1),
+    define(
+        "cf.cond_br",
+        "condition: i1, if_true*, if_false*, $branch_weights?: i32s",
+        "%condition <?weights~($branch_weights)?>, successor(0, if_true), successor(1, "
+        "if_false) attrs",
+        "terminator",
+        successors=2,
     ),
 )
-define("cf.assert", "arg: i1, $msg: string", "%arg, $msg attrs")
-define("cf.br", "passed*", "successor(0, passed) attrs", "terminator", successors=1)
-define(
-    "cf.cond_br",
-    "condition: i1, if_true*, if_false*, $branch_weights?: i32s",
-    "%condition <?weights~($branch_weights)?>, successor(0, if_true), successor(1, if_false) attrs",
-    "terminator",
-    successors=2,
+
+VISIBILITY = keywords(
+    "public, private or nested",
+    "public private nested",
+    lambda _, word: StringAttr(word),
+)
+
+DIALECT = Dialect(
+    OPS,
+    attributes={"visibility": VISIBILITY},
+    directives={
+        "function": Directive(read_function, write_function, shows=SIGNATURE_PROPERTIES),
+        "callee_type": Directive(read_callee_type, write_callee_type),
+    },
 )
 
 
@@ -165,22 +242,29 @@ def verify_declaration(op: Op) -> Rule:
     """A function with no body is defined elsewhere, so this module cannot export it."""
     if not op.regions[0].blocks:
         is_public = op.properties.get("sym_visibility", StringAttr("public")).value == "public"
-        yield check(op, "private-declaration", not is_public, "symbol declaration cannot have public visibility")
+        message = "symbol declaration cannot have public visibility"
+        yield check(op, "private-declaration", not is_public, message)
 
 
 @verifier("func.return")
 def verify_return(op: Op) -> Rule:
     """A function returns what its signature says."""
     function = op.parent
-    yield check(op, "parent-op", function and function.name == "func.func", "expects parent op 'func.func'")
+    is_in_function = function is not None and function.name == "func.func"
+    yield check(op, "parent-op", is_in_function, "expects parent op 'func.func'")
     assert function
-    name, wanted = symbol_name(function), function.properties["function_type"].value.results
-    message = f"has {len(op.operands)} operands, but enclosing function (@{name}) returns {len(wanted)}"
-    yield check(op, "passed-types", len(op.operands) == len(wanted), message)
-    for position, (got, type) in enumerate(zip(types_of(op.operands), wanted, strict=False)):
+    name = symbol_name(function)
+    given = types_of(op.operands)
+    wanted = function.properties["function_type"].value.results
+    message = f"has {len(given)} operands, but enclosing function (@{name}) returns {len(wanted)}"
+    yield check(op, "passed-types", len(given) == len(wanted), message)
+    for position, (got, type) in enumerate(zip(given, wanted, strict=False)):
         if got != type:
-            message = f"type of return operand {position} ('{got}') doesn't match function result type ('{type}')"
-            yield Guard("passed-types", False, error=f"{message} in function @{name}")
+            message = (
+                f"type of return operand {position} ('{got}') doesn't match "
+                f"function result type ('{type}') in function @{name}"
+            )
+            yield Guard("passed-types", False, error=message)
 
 
 @verifier("func.call")
@@ -188,12 +272,13 @@ def verify_call(op: Op) -> Rule:
     """A call names a function of its module, with that function's types."""
     name = op.properties["callee"].path[-1]
     callee = find_symbol(op, [name])
-    is_function = callee and callee.name == "func.func"
+    is_function = callee is not None and callee.name == "func.func"
     yield check(op, "symbol-defined", is_function, f"'{name}' does not reference a valid function")
     assert callee
-    called_as = TypeAttr(FunctionType(tuple(types_of(op.operands)), tuple(types_of(op.results))))
+    called_as = TypeAttr(_call_type(op.operands, op.results))
     type = callee.properties.get("function_type")
-    yield check(op, "passed-types", called_as == type, f"type mismatch: @{name} is '{type}', not '{called_as}'")
+    message = f"type mismatch: @{name} is '{type}', not '{called_as}'"
+    yield check(op, "passed-types", called_as == type, message)
 
 
 @verifier("cf.br", "cf.cond_br")
@@ -202,4 +287,5 @@ def verify_branch(op: Op) -> Rule:
     groups = ["passed"] if op.name == "cf.br" else ["if_true", "if_false"]
     for position, (group, block) in enumerate(zip(groups, op.successors, strict=True)):
         matches = types_of(op.group(group)) == types_of(block.arguments)
-        yield check(op, "passed-types", matches, f"type mismatch for the arguments of successor #{position}")
+        message = f"type mismatch for the arguments of successor #{position}"
+        yield check(op, "passed-types", matches, message)

@@ -1,10 +1,21 @@
 """What each op of the index dialect computes: the same as its twin in arith, on 64 bits."""
 
 from irlab.dialects.arith_semantics import SEMANTICS as ARITH
-from irlab.dialects.computation import Meaning
+from irlab.dialects.computation import Computation, Meaning
+from irlab.dialects.index import PREDICATE
+from irlab.dialects.integers import comparison
+from irlab.ir import Op
+from irlab.ir.types import INDEX
+
+
+def compare(op: Op) -> Computation:
+    return comparison(PREDICATE.write(op.properties["pred"]), INDEX.width)
+
 
 SEMANTICS: dict[str, Meaning] = {
     "index.constant": ARITH["arith.constant"],
+    "index.bool.constant": ARITH["arith.constant"],
+    "index.cmp": compare,
     "index.add": ARITH["arith.addi"],
     "index.sub": ARITH["arith.subi"],
     "index.mul": ARITH["arith.muli"],

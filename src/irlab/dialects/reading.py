@@ -2,7 +2,7 @@
 
 import re
 
-from irlab.dialects import VERIFIERS
+from irlab.dialects import VERIFIERS, load
 from irlab.ir import IRError, Module
 from irlab.ir.collector import collector_paused
 from irlab.ir.source import Source, shorten
@@ -20,6 +20,7 @@ def parse(text: str, *, verify: bool = True) -> Module:
     if not isinstance(text, str) or _FILE_NAME.fullmatch(text):
         given = shorten(repr(text))
         raise TypeError(f"expected MLIR text, not {given}; for a file, pass Path(...).read_text()")
+    load()
     module = Parser(Source.of(text)).module()
     return verified(module) if verify else module
 
@@ -27,6 +28,7 @@ def parse(text: str, *, verify: bool = True) -> Module:
 @collector_paused()
 def verified(module: Module) -> Module:
     """The module itself, if it is valid. Otherwise raises IRError for its first error."""
+    load()
     steps: list[Step] = []
     errors = Verifier(VERIFIERS, Mode(), remembers=True).errors(module.op, steps)
     # What a rule rejects is reported before any other error, as when passes run.

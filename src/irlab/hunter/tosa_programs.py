@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from irlab import dialects
 from irlab.dialects.tosa.build import constant
 from irlab.dialects.tosa.dtypes import dtype_of
 from irlab.dialects.tosa.legacy import OLD_PAD
@@ -50,6 +51,8 @@ def _computes(definition: OpDefinition) -> bool:
     entries = definition.operands.values()
     return not any(entry.constraint == "shape" or entry.count for entry in entries)
 
+
+dialects.load()
 
 # Ops that only move data come first, since it is mostly those that other ops merge with.
 _EVALUATED = [DEFINITIONS[name] for name in MEANINGS if name != "tosa.add_shape"]

@@ -1,8 +1,8 @@
 """Affine expressions and maps, such as `(d0, d1)[s0] -> (d0 * 32 + d1 + s0)`."""
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from irlab.ir.types import Attribute, commas
@@ -10,6 +10,8 @@ from irlab.ir.types import Attribute, commas
 
 @dataclass(frozen=True)
 class Variable:
+    """One input of a map."""
+
     kind: str  # "d" for a dimension, "s" for a symbol
     position: int
 
@@ -19,6 +21,8 @@ class Variable:
 
 @dataclass(frozen=True)
 class Binary:
+    """Two expressions, joined by one of OPERATORS."""
+
     operator: str
     left: "Expression"
     right: "Expression"
@@ -26,21 +30,18 @@ class Binary:
 
 Expression = int | Variable | Binary
 
-OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
-    "+": lambda a, b: a + b,
-    "-": lambda a, b: a - b,
-    "*": lambda a, b: a * b,
-    "mod": lambda a, b: a % b,
-    "floordiv": lambda a, b: a // b,
-    "ceildiv": lambda a, b: -(-a // b),
+# What each operator means, on whatever has Python's arithmetic. Python's own `//` and `%` round
+# down, as affine's do.
+OPERATORS: dict[str, Callable[..., Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "mod": operator.mod,
+    "floordiv": operator.floordiv,
+    "ceildiv": lambda a, b: -((-a) // b),
 }
-
-
-def evaluate(expression: Expression, value_of: Callable[[Variable], Any]) -> Any:
-    """Works on anything that has arithmetic: numbers, arrays, or a description of what is known."""
-    if isinstance(expression, Binary):
-        return OPERATORS[expression.operator](evaluate(expression.left, value_of), evaluate(expression.right, value_of))
-    return value_of(expression) if isinstance(expression, Variable) else expression
+SUMS = ("+", "-")
+DIVISIONS = ("floordiv", "ceildiv", "mod")
 
 
 def divisions_in(expression: Expression) -> Iterator[Binary]:
@@ -48,66 +49,90 @@ def divisions_in(expression: Expression) -> Iterator[Binary]:
     if isinstance(expression, Binary):
         yield from divisions_in(expression.left)
         yield from divisions_in(expression.right)
-        if expression.operator in ("floordiv", "ceildiv", "mod"):
+        if expression.operator in DIVISIONS:
             yield expression
 
 
 def is_linear(expression: Expression) -> bool:
+    """Is the expression made of sums and products alone?"""
     if not isinstance(expression, Binary):
         return True
-    return expression.operator in "+-*" and is_linear(expression.left) and is_linear(expression.right)
+    if expression.operator in DIVISIONS:
+        return False
+    return is_linear(expression.left) and is_linear(expression.right)
 
 
-def spell_expression(expression: Expression, name_of: Callable[[Variable], str] = str, nested: bool = False) -> str:
+def spell_expression(
+    expression: Expression, name_of: Callable[[Variable], str] = str, nested: bool = False
+) -> str:
+    """An expression as MLIR text. If it is `nested` and has an operator, it gets parentheses."""
+    if isinstance(expression, Variable):
+        return name_of(expression)
     if not isinstance(expression, Binary):
-        return name_of(expression) if isinstance(expression, Variable) else str(expression)
-    is_sum = expression.operator in "+-"
-    right_is_sum = isinstance(expression.right, Binary) and expression.right.operator in "+-"
+        return str(expression)
+    is_sum = expression.operator in SUMS
+    right_is_sum = isinstance(expression.right, Binary) and expression.right.operator in SUMS
     left = spell_expression(expression.left, name_of, nested=not is_sum)
-    right = spell_expression(expression.right, name_of, nested=not is_sum or right_is_sum)
+    right = spell_expression(expression.right, name_of, nested=right_is_sum or not is_sum)
     text = f"{left} {expression.operator} {right}"
     return f"({text})" if nested else text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AffineMap(Attribute):
+    """A function from some dimensions and symbols to a list of indices."""
+
     dimensions: int
     symbols: int
     results: tuple[Expression, ...]
 
     @classmethod
     def minor_identity(cls, dimensions: int, kept: int) -> "AffineMap":
-        """Keeps the last dimensions, in order."""
-        return cls(dimensions, 0, tuple(Variable("d", d) for d in range(dimensions - kept, dimensions)))
+        """The map that keeps the last `kept` dimensions, in order."""
+        positions = range(dimensions - kept, dimensions)
+        return cls(dimensions, 0, tuple(Variable("d", position) for position in positions))
 
     @property
     def is_identity(self) -> bool:
         return self.results == self.minor_identity(self.dimensions, self.dimensions).results
 
-    @cached_property
+    @property
     def has_safe_divisors(self) -> bool:
-        """Does it divide by constants other than 0 alone?"""
-
-        def is_safe(part: Expression) -> bool:
-            if not isinstance(part, Binary):
-                return True
-            divides_safely = part.operator in "+-*" or (isinstance(part.right, int) and part.right != 0)
-            return divides_safely and is_safe(part.left) and is_safe(part.right)
-
-        return all(map(is_safe, self.results))
+        """Does the map divide by constants other than 0 alone?"""
+        for result in self.results:
+            for division in divisions_in(result):
+                if not isinstance(division.right, int) or division.right == 0:
+                    return False
+        return True
 
     def input_position(self, variable: Variable) -> int:
-        """Ops pass the dimensions first, then the symbols."""
-        return variable.position + self.dimensions * (variable.kind == "s")
+        """A variable's place among the inputs. Ops pass the dimensions first, then the symbols."""
+        if variable.kind == "s":
+            return self.dimensions + variable.position
+        return variable.position
 
-    def apply(self, inputs: Sequence[Any]) -> list[Any]:
-        return [evaluate(result, lambda variable: inputs[self.input_position(variable)]) for result in self.results]
+    def apply(self, inputs: Sequence[object]) -> list[Any]:
+        """The map's results. An input is a number, or anything else that has arithmetic."""
+        return [self._evaluate(result, inputs) for result in self.results]
+
+    def _evaluate(self, expression: Expression, inputs: Sequence[object]) -> object:
+        if isinstance(expression, Variable):
+            return inputs[self.input_position(expression)]
+        if not isinstance(expression, Binary):
+            return expression
+        left = self._evaluate(expression.left, inputs)
+        right = self._evaluate(expression.right, inputs)
+        return OPERATORS[expression.operator](left, right)
 
     @property
     def bare_text(self) -> str:
-        symbols = f"[{commas(Variable('s', s) for s in range(self.symbols))}]" if self.symbols else ""
-        dimensions = commas(Variable("d", d) for d in range(self.dimensions))
-        return f"({dimensions}){symbols} -> ({commas(map(spell_expression, self.results))})"
+        """The map without `affine_map<>` around it."""
+        dimensions = commas(Variable("d", position) for position in range(self.dimensions))
+        symbols = commas(Variable("s", position) for position in range(self.symbols))
+        results = commas(spell_expression(result) for result in self.results)
+        if symbols:
+            return f"({dimensions})[{symbols}] -> ({results})"
+        return f"({dimensions}) -> ({results})"
 
     def spell(self) -> str:
         return f"affine_map<{self.bare_text}>"

@@ -1,5 +1,7 @@
-"""What a kernel costs: listeners to the simulator's events, and their report."""
+"""What a kernel costs. Each analysis is a listener to the simulator's events, in its own file."""
 
-from irlab.profiler.report import AccessCost, Profile, profile
+from irlab.profiler.profiling import profile
+from irlab.profiler.report import AccessCost, BranchCost, GlobalCost, Profile
+from irlab.profiler.traces import Trace
 
-__all__ = ["AccessCost", "Profile", "profile"]
+__all__ = ["AccessCost", "BranchCost", "GlobalCost", "Profile", "Trace", "profile"]
