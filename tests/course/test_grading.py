@@ -192,8 +192,8 @@ CLASS = {
             "quarter = 32",
             "def word(address):\n    return address // 4",
             answer_bank_of="def bank(address):\n    return word(address) % 32",
-            answer_stride_costs="stride_costs = {stride: gcd(stride, 32) for stride in (5, 6, 8, 48)}"
-            " | {0: 1}",
+            answer_stride_costs="stride_costs = {stride: gcd(stride, 32) for stride in"
+            " (5, 6, 8, 48)} | {0: 1}",
             answer_smallest_padding="def smallest_padding(columns):\n    return 1",
             answer_exactly_five="five_wavefronts = five",
         ),
