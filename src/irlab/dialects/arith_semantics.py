@@ -181,6 +181,7 @@ def bitcast(op: Op) -> Computation:
         return Computation(lambda a: a)
     source_dtype = storage_dtype(source)
     target_dtype = storage_dtype(target)
+    assert target_dtype is not None  # it is as wide as a float, and so fills whole bytes
 
     def compute(a: Array) -> Array:
         stored = a.astype(source_dtype, copy=False)

@@ -97,10 +97,11 @@ OPS = op_table(
         "gpu.launch_func",
         f"{AFTER}, $kernel: reference, {_sizes('same(grid_x)')}, shared_bytes?: i32, arguments*, "
         f"queue? -> {DONE}",
-        "is_async() <?<%queue : type(queue)>?> $kernel <?clusters in (%cluster_x, %cluster_y, "
-        "%cluster_z)?> blocks in (%grid_x, %grid_y, %grid_z) threads in (%block_x, %block_y, "
-        "%block_z) size_type() <?dynamic_shared_memory_size %shared_bytes?> kernel_arguments() "
-        "attrs",
+        "is_async() <?<%queue : type(queue)>?> $kernel "
+        "<?clusters in (%cluster_x, %cluster_y, %cluster_z)?> "
+        "blocks in (%grid_x, %grid_y, %grid_z) "
+        "threads in (%block_x, %block_y, %block_z) size_type() "
+        "<?dynamic_shared_memory_size %shared_bytes?> kernel_arguments() attrs",
     ),
     define("gpu.return yield", "values*", PASSED_ON, "terminator"),
     define("gpu.terminator", "", "attrs", "terminator"),

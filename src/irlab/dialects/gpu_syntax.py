@@ -88,7 +88,9 @@ def read_kernel(parser: Parser, draft: Draft) -> None:
 def write_kernel(printer: Printer, op: Op) -> str:
     inputs = op.properties["function_type"].value.inputs
     buffers = op.regions[0].entry.arguments[len(inputs) :]
-    header = f"@{spell_name(op.attributes['sym_name'].value)}"
+    name = op.attributes["sym_name"]
+    assert isinstance(name, StringAttr)
+    header = f"@{spell_name(name.value)}"
     header += write_signature(printer, op)
     header += write_buffers(printer, op, buffers)
     if "gpu.kernel" in op.attributes:

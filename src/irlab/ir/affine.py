@@ -96,15 +96,6 @@ class AffineMap(Attribute):
     def is_identity(self) -> bool:
         return self.results == self.minor_identity(self.dimensions, self.dimensions).results
 
-    @property
-    def has_safe_divisors(self) -> bool:
-        """Does the map divide by constants other than 0 alone?"""
-        for result in self.results:
-            for division in divisions_in(result):
-                if not isinstance(division.right, int) or division.right == 0:
-                    return False
-        return True
-
     def input_position(self, variable: Variable) -> int:
         """A variable's place among the inputs. Ops pass the dimensions first, then the symbols."""
         if variable.kind == "s":

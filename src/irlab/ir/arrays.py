@@ -62,7 +62,7 @@ def widen(array: Array) -> Array:
     return array.astype(object)
 
 
-def narrow(values: ArrayLike, dtype: np.dtype) -> Array:
+def narrow(values: object, dtype: np.dtype) -> Array:
     """The values in an element type: an integer keeps its low bits, and a float is rounded."""
     if is_real(dtype):
         return np.asarray(values, np.float64).astype(dtype)
