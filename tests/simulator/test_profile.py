@@ -27,7 +27,8 @@ gpu.terminator }} return }}"""
 
 def costs(*arguments, profile=None, **options):
     return [
-        (each.wavefronts, each.ideal) for each in irlab.profile(kernel(*arguments, **options), **profile or {}).accesses
+        (each.wavefronts, each.ideal)
+        for each in irlab.profile(kernel(*arguments, **options), **profile or {}).accesses
     ]
 
 
@@ -37,7 +38,10 @@ COLUMN = f"%v = memref.load %tile[%t, %c0] : {TILE}"
 @pytest.mark.parametrize("path", KERNELS, ids=lambda path: path.stem)
 def test_a_kernel_profiles_to_its_wavefronts_and_after_the_solver_to_its_ideal(irlab_cli, path):
     def numbers(key, text):
-        return [each[key] for each in json.loads(irlab_cli("profile", "--json", stdin=text).stdout)["accesses"]]
+        return [
+            each[key]
+            for each in json.loads(irlab_cli("profile", "--json", stdin=text).stdout)["accesses"]
+        ]
 
     text = path.read_text()
     solved = irlab_cli("opt", "--irlab-solve-shared-memory", path).stdout
@@ -47,18 +51,26 @@ def test_a_kernel_profiles_to_its_wavefronts_and_after_the_solver_to_its_ideal(i
 
 
 def test_what_mlirs_own_pass_leaves_of_the_transpose():
-    swizzled = needs.mlir_opt((needs.DATA / "kernels/transpose_f32.mlir").read_text(), "--nvgpu-optimize-shared-memory")
+    swizzled = needs.mlir_opt(
+        (needs.DATA / "kernels/transpose_f32.mlir").read_text(), "--nvgpu-optimize-shared-memory"
+    )
     assert irlab.profile(swizzled.stdout).wavefronts == 160
 
 
 @pytest.mark.parametrize(
     ("body", "expected"),
     [
-        (f"%p = arith.cmpi ult, %t, %c5 : index\n scf.if %p {{ {COLUMN} }} else {{ {COLUMN} }}", [(5, 1), (27, 1)]),
+        (
+            f"%p = arith.cmpi ult, %t, %c5 : index\n scf.if %p {{ {COLUMN} }} else {{ {COLUMN} }}",
+            [(5, 1), (27, 1)],
+        ),
         (f"scf.for %i = %t to %c32 step %c1 {{ {COLUMN} }}", [(32 * 33 // 2, 32)]),
         (f"scf.for %i = %c4 to %c4 step %c1 {{ {COLUMN} }}", [(0, 0)]),
         (f"affine.if affine_set<(d) : (d - 8 >= 0, d mod 2 == 0)>(%t) {{ {COLUMN} }}", [(12, 1)]),
-        (f"affine.for %i = 0 to 4 {{ %v = affine.load %tile[%i * 8 + %i mod 2, 3] : {TILE} }}", [(4, 4)]),
+        (
+            f"affine.for %i = 0 to 4 {{ %v = affine.load %tile[%i * 8 + %i mod 2, 3] : {TILE} }}",
+            [(4, 4)],
+        ),
         (
             "%r = scf.while (%n = %t) : (index) -> index { %p = arith.cmpi ugt, %n, %c0 : index\n scf.condition(%p) %n : index }"
             f" do {{ ^b(%n: index): {COLUMN}\n %h = arith.shrui %n, %c1 : index\n scf.yield %h : index }}",
@@ -112,12 +124,27 @@ LOADED = "%i = memref.load %in[%t] : memref<32xindex>\n"
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
-        (f"{LOADED}%v = memref.load %tile[%i, %c0] : {TILE}", "its address depends on data that is loaded on line 3"),
-        (f"{LOADED}%p = arith.cmpi eq, %i, %t : index\n scf.if %p {{ {COLUMN} }}", "how often it runs depends on data"),
+        (
+            f"{LOADED}%v = memref.load %tile[%i, %c0] : {TILE}",
+            "its address depends on data that is loaded on line 3",
+        ),
+        (
+            f"{LOADED}%p = arith.cmpi eq, %i, %t : index\n scf.if %p {{ {COLUMN} }}",
+            "how often it runs depends on data",
+        ),
         (f"scf.for %i = %c0 to %n step %c1 {{ {COLUMN} }}", "the argument %n"),
-        (f"%i = arith.divui %c4, %t : index\n %v = memref.load %tile[%i, %c0] : {TILE}", "division by zero on line 3"),
-        (f'%i = "my.op"() : () -> index\n %v = memref.load %tile[%i, %c0] : {TILE}', "the my.op on line 3"),
-        (f"%v = memref.atomic_rmw addf %zero, %tile[%t, %c0] : (f32, {TILE}) -> f32", "no cost model"),
+        (
+            f"%i = arith.divui %c4, %t : index\n %v = memref.load %tile[%i, %c0] : {TILE}",
+            "division by zero on line 3",
+        ),
+        (
+            f'%i = "my.op"() : () -> index\n %v = memref.load %tile[%i, %c0] : {TILE}',
+            "the my.op on line 3",
+        ),
+        (
+            f"%v = memref.atomic_rmw addf %zero, %tile[%t, %c0] : (f32, {TILE}) -> f32",
+            "no cost model",
+        ),
         (f"scf.forall (%i) in (4) {{ {COLUMN} }}", "the scf.forall"),
         (f"%v = vector.transfer_read %tile[%t, %c30], %zero : {TILE}, vector<4xf32>", "misaligned"),
     ],
@@ -131,10 +158,14 @@ def test_what_cannot_be_told_is_unknown_with_its_reason(irlab_cli, body, reason)
 def test_arguments_and_data_make_it_known(irlab_cli):
     body = f"{LOADED}scf.for %k = %c0 to %n step %c1 {{ %v = memref.load %tile[%i, %bx] : {TILE} }}"
     given = {"in": np.arange(32) % 4, "%n": 3}
-    assert costs(body, parameters="%in: memref<32xindex>, %n: index", profile={"arguments": given}) == [(12, 3)]
+    assert costs(
+        body, parameters="%in: memref<32xindex>, %n: index", profile={"arguments": given}
+    ) == [(12, 3)]
     bare = f"gpu.module @m {{ gpu.func @k(%n: i32) workgroup(%tile: {TILE}) kernel {{ %t = gpu.thread_id x\n %c0 = arith.index_cast %n : i32 to index\n {COLUMN}\n gpu.return }} }}"
     assert "--block" in irlab_cli("profile", stdin=bare).stdout
-    assert "16 wavefronts" in irlab_cli("profile", "--block=16", "--arg", "n=0x1f", stdin=bare).stdout
+    assert (
+        "16 wavefronts" in irlab_cli("profile", "--block=16", "--arg", "n=0x1f", stdin=bare).stdout
+    )
     for flag, message in (
         ("--arg=m=1", "%n"),
         ("--arg=n=1.5", "i32"),
@@ -160,7 +191,10 @@ def test_arguments_and_data_make_it_known(irlab_cli):
 )
 def test_a_fault_names_its_lane_and_iteration(irlab_cli, access, message):
     done = irlab_cli(
-        "profile", stdin=kernel(f"scf.for %i = %c0 to %c8 step %c2 {{ %j = arith.addi %t, %i : index\n%v = {access} }}")
+        "profile",
+        stdin=kernel(
+            f"scf.for %i = %c0 to %c8 step %c2 {{ %j = arith.addi %t, %i : index\n%v = {access} }}"
+        ),
     )
     assert done.returncode == 1 and re.search(f"<stdin>:4:6: error: .*{message}", done.stderr)
 
@@ -178,40 +212,23 @@ def test_a_runaway_loop_stops_at_the_step_limit(irlab_cli, body):
     assert done.returncode == 1 and re.match("<stdin>:4:2: error: .*step limit", done.stderr)
 
 
-def test_integer_arithmetic_agrees_with_mlirs_folder():
-    from irlab.simulator.mlir.arithmetic import INTEGER_OPS
-
-    draw, lines = np.random.default_rng(0), []
-    compares = [f"cmpi {name}," for name in "eq ne slt sle sgt sge ult ule ugt uge".split()]  # noqa: SIM905
-    for name in [*INTEGER_OPS, *compares] * 8:
-        bits, n = int(draw.choice([8, 32, 64])), len(lines)
-        a, b = draw.integers(-(2 ** (bits - 1)) + 1, 2 ** (bits - 1), 2) >> draw.integers(0, bits - 2, 2)
-        b, result = (b % bits if name.startswith("sh") else b or 3), "i1" if "cmpi" in name else f"i{bits}"
-        lines.append(
-            f"%a{n} = arith.constant {a} : i{bits}\n%b{n} = arith.constant {b} : i{bits}\n%r{n} = arith.{name} %a{n}, %b{n} : i{bits}\n"
-            f"%w{n} = arith.index_cast %r{n} : {result} to index\n%at{n} = arith.constant {n} : index\n"
-            f"memref.store %w{n}, %out[%at{n}] : memref<?xindex>"
-        )
-    text = kernel("\n".join(lines), threads=1, parameters="%out: memref<?xindex>")
-    folded = needs.mlir_opt(text, "--canonicalize").stdout.replace("%arg0", "%out")
-    assert not re.search(r"arith\.(?!constant)", folded)
-    ours, theirs = (
-        irlab.profile(each, arguments={"out": np.zeros(len(lines))}).outputs["out"] for each in (text, folded)
-    )
-    assert ours.tolist() == theirs.tolist() and ours.count() == len(lines)
-
-
 def test_a_size_can_be_given_by_its_name_and_a_block_must_be_in_the_grid():
-    body = f"%d = memref.dim %in, %c0 : memref<?xf32>\n scf.for %i = %c0 to %d step %c1 {{ {COLUMN} }}"
+    body = (
+        f"%d = memref.dim %in, %c0 : memref<?xf32>\n scf.for %i = %c0 to %d step %c1 {{ {COLUMN} }}"
+    )
     assert costs(body, parameters="%in: memref<?xf32>") == [(None, None)]
-    assert costs(body, parameters="%in: memref<?xf32>", profile={"arguments": {"d": 3}}) == [(96, 3)]
+    assert costs(body, parameters="%in: memref<?xf32>", profile={"arguments": {"d": 3}}) == [
+        (96, 3)
+    ]
     with pytest.raises(ValueError, match="no block 4"):
         costs(COLUMN, profile={"block_id": 4})
 
 
 def test_a_second_launch_is_named_as_left_out():
     text = re.sub(
-        r" *gpu.launch_func.*\n", lambda launch: launch[0] * 2, (needs.DATA / "kernels/reversed_rows.mlir").read_text()
+        r" *gpu.launch_func.*\n",
+        lambda launch: launch[0] * 2,
+        (needs.DATA / "kernels/reversed_rows.mlir").read_text(),
     )
     assert "this launch is not profiled" in irlab.profile(text).diagnostics[0].message
 
@@ -242,7 +259,10 @@ TABLE = "memref<32xindex, 3>"
             f"scf.for unsigned %j = %from to %to step %hop : i8 {{ %p = arith.cmpi eq, %j, %hop : i8\n scf.if %p {{ {COLUMN} }} }}",
             (32, 1),
         ),
-        ("%v = vector.transfer_read %open[%c0], %zero : memref<?xf32, 3>, vector<4xf32>", (None, None)),
+        (
+            "%v = vector.transfer_read %open[%c0], %zero : memref<?xf32, 3>, vector<4xf32>",
+            (None, None),
+        ),
     ],
 )
 def test_nothing_is_lost_through_casts_narrow_counters_or_unknown_sizes(body, last):

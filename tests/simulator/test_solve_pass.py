@@ -28,9 +28,7 @@ def outputs(program, **arrays):
 def before_and_after(name, **arrays):
     text = (needs.DATA / f"kernels/{name}.mlir").read_text()
     if name == "tree_sum":  # which keeps its sum to itself
-        ending = (
-            "%sum = memref.load %partial[%c0] : memref<256xf32, 3>\n memref.store %sum, %in[%tx] : memref<256xf32>\n"
-        )
+        ending = "%sum = memref.load %partial[%c0] : memref<256xf32, 3>\n memref.store %sum, %in[%tx] : memref<256xf32>\n"
         text = text.replace("gpu.terminator", f"gpu.barrier\n{ending}gpu.terminator")
     solved = irlab.solve_shared_memory(text)
     assert solved.applied
@@ -47,7 +45,12 @@ def test_the_sample_kernels_compute_what_numpy_does_before_and_after():
     for found in before_and_after("tree_sum", **{"in": square.ravel()[:256]}):
         assert (found["in"] == square.ravel()[:256].sum()).all()
     # [half of the tile, warp, matrix down, row, k step, matrix across, pair, element] to [warp, lane, register, element]
-    fragments = operand.reshape(2, 4, 2, 8, 2, 2, 4, 2).sum(axis=(0, 4)).transpose(0, 2, 4, 3, 1, 5).reshape(128, 4, 2)
+    fragments = (
+        operand.reshape(2, 4, 2, 8, 2, 2, 4, 2)
+        .sum(axis=(0, 4))
+        .transpose(0, 2, 4, 3, 1, 5)
+        .reshape(128, 4, 2)
+    )
     for found in before_and_after("matmul_operand_f16", a=operand, sum=np.zeros((128, 4, 2))):
         assert (found["sum"] == fragments).all()
 
@@ -56,9 +59,23 @@ def random_kernel(draw):
     """64 threads fill a buffer with its elements' numbers, then each reads from a place of its own."""
     length = draw.choice([1, 1, 2, 4])
     shape = draw.choice(
-        [[256], [1000], [32, 32], [64, 8], [32, 24], [33, 12], [2, 32, 32], [3, 16, 4], [33, 33 * length]]
+        [
+            [256],
+            [1000],
+            [32, 32],
+            [64, 8],
+            [32, 24],
+            [33, 12],
+            [2, 32, 32],
+            [3, 16, 4],
+            [33, 33 * length],
+        ]
     )
-    size, rank, step = math.prod(shape), len(shape), draw.choice([shape[-1], 32, 8, 12, 64]) // length
+    size, rank, step = (
+        math.prod(shape),
+        len(shape),
+        draw.choice([shape[-1], 32, 8, 12, 64]) // length,
+    )
     tile, vector = f"memref<{'x'.join(map(str, shape))}xi32, 3>", f"vector<{length}xi32>"
     names = [f"%i{dim}" for dim in range(rank)]
     at, kind = ", ".join(names), draw.choice(["plain", "affine", "transfer", "overrun", "subview"])
@@ -71,17 +88,23 @@ def random_kernel(draw):
 
     read = f"%v = vector.load %tile[{at}] : {tile}, {vector}"
     if kind == "affine":
-        subscripts = (f"%t * {step * length} floordiv {math.prod(shape[d + 1 :])} mod {shape[d]}" for d in range(rank))
+        subscripts = (
+            f"%t * {step * length} floordiv {math.prod(shape[d + 1 :])} mod {shape[d]}"
+            for d in range(rank)
+        )
         read = f"%v = affine.vector_load %tile[{', '.join(subscripts)}] : {tile}, {vector}"
     elif kind in ("transfer", "overrun"):
         promise = "{in_bounds = [true]}" * (kind == "transfer")
-        shift = (
-            f"%last = affine.apply affine_map<(c, t) -> (c + t mod 2 * {4 * (kind == 'overrun')})>({names[-1]}, %t)\n"
-        )
+        shift = f"%last = affine.apply affine_map<(c, t) -> (c + t mod 2 * {4 * (kind == 'overrun')})>({names[-1]}, %t)\n"
         read = f"{shift}%v = vector.transfer_read %tile[{', '.join([*names[:-1], '%last'])}], %pad {promise} : {tile}, {vector}"
     elif kind == "subview":
-        view, ones = f"memref<{shape[-1]}xi32, strided<[1], offset: {'?' if rank > 1 else 0}>, 3>", ["1"] * rank
-        lists = (", ".join(each) for each in ([*names[:-1], "0"], [*ones[1:], str(shape[-1])], ones))
+        view, ones = (
+            f"memref<{shape[-1]}xi32, strided<[1], offset: {'?' if rank > 1 else 0}>, 3>",
+            ["1"] * rank,
+        )
+        lists = (
+            ", ".join(each) for each in ([*names[:-1], "0"], [*ones[1:], str(shape[-1])], ones)
+        )
         read = f"%row = memref.subview %tile[{'] ['.join(lists)}] : {tile} to {view}\n"
         read += f"%v = vector.load %row[{names[-1]}] : {view}, {vector}"
     return (
@@ -115,7 +138,11 @@ def on_the_cpu(kernels):
     """Each phase between barriers becomes a loop over the threads."""
     loop, functions, calls = "affine.for %t = 0 to 64 {", [], []
     for number, (text, length) in enumerate(kernels):
-        text = re.sub(r"gpu.launch .*", loop, text).replace("gpu.barrier", f"}}\n{loop}").replace("gpu.terminator", "")
+        text = (
+            re.sub(r"gpu.launch .*", loop, text)
+            .replace("gpu.barrier", f"}}\n{loop}")
+            .replace("gpu.terminator", "")
+        )
         functions.append(text.replace("@k", f"@k{number}").replace(", 3>", ">"))
         out = f"memref<64x{length}xi32>"
         calls.append(
@@ -123,7 +150,9 @@ def on_the_cpu(kernels):
             f"affine.for %t = 0 to 64 {{ affine.for %e = 0 to {length} {{\n"
             f"%v = affine.load %o{number}[%t, %e] : {out}\n vector.print %v : i32 }} }}"
         )
-    lowered = needs.mlir_opt("\n".join([*functions, "func.func @main() {", *calls, "return }"]), *LOWERING.split())
+    lowered = needs.mlir_opt(
+        "\n".join([*functions, "func.func @main() {", *calls, "return }"]), *LOWERING.split()
+    )
     assert lowered.returncode == 0, lowered.stderr
     runner = Path(needs.program("mlir-runner-22", "mlir-22-tools")).resolve()
     library = next(runner.parents[1].glob("lib/libmlir_c_runner_utils.so*"))
@@ -131,7 +160,9 @@ def on_the_cpu(kernels):
     return list(
         map(
             int,
-            subprocess.run(command, input=lowered.stdout, capture_output=True, text=True, check=True).stdout.split(),
+            subprocess.run(
+                command, input=lowered.stdout, capture_output=True, text=True, check=True
+            ).stdout.split(),
         )
     )
 
@@ -145,7 +176,9 @@ def test_random_kernels_keep_their_outputs_and_never_get_slower():
             assert irlab.profile(solved.module).wavefronts < irlab.profile(text).wavefronts
             originals.append((text, length))
             rewritten.append((solved.module.text(wrapped=False), length))
-            interpreted += outputs(solved.module, out=np.zeros((64, length)))["out"].ravel().tolist()
+            interpreted += (
+                outputs(solved.module, out=np.zeros((64, length)))["out"].ravel().tolist()
+            )
         else:
             assert "saves-wavefronts" in solved.remarks[0].message
     assert len(rewritten) > 50
@@ -161,7 +194,10 @@ TILE = "memref<32x32xf32, 3>"
     [
         (f'"my.use"(%tile) : ({TILE}) -> ()', "rewrites-every-use"),
         (f"%cast = memref.cast %tile : {TILE} to memref<?x?xf32, 3>", "rewrites-every-use"),
-        (f'%j = "my.index"() : () -> index\n %x = memref.load %tile[%j, %j] : {TILE}', "addresses-known"),
+        (
+            f'%j = "my.index"() : () -> index\n %x = memref.load %tile[%j, %j] : {TILE}',
+            "addresses-known",
+        ),
         (f"%x = memref.load %tile[%c0, %size] : {TILE}", "no-faulty-access"),
         (f"%x = vector.load %tile[%c0, %c0] : {TILE}, vector<8xf32>", "moves-whole-units"),
         (f"%x = vector.load %tile[%c0, %c0] : {TILE}, vector<2x2xf32>", "moves-whole-units"),
@@ -181,7 +217,9 @@ def test_a_buffer_that_cannot_be_seen_whole_is_left_alone_with_a_remark(irlab_cl
 def test_a_vector_that_only_another_block_runs_still_stays_whole():
     extra = f"%p = arith.cmpi eq, %bx, %c1 : index\n scf.if %p {{ %x = vector.load %tile[%tx, %c0] : {TILE}, vector<4xf32> }}"
     solved = irlab.solve_shared_memory(
-        TRANSPOSE.replace("gpu.barrier", f"gpu.barrier\n{extra}").replace("%gx = %c1", "%gx = %size")
+        TRANSPOSE.replace("gpu.barrier", f"gpu.barrier\n{extra}").replace(
+            "%gx = %c1", "%gx = %size"
+        )
     ).module
     assert irlab.profile(solved, block_id=1).ok and irlab.profile(solved).wavefronts == 160
 
@@ -190,9 +228,17 @@ def test_an_argument_is_the_callers_and_options_supply_what_the_file_lacks(irlab
     body = f"%t = gpu.thread_id x\n %v = memref.load %tile[%t, %n] : {TILE}\n"
     kernel = f"gpu.module @m {{ gpu.func @k(%n: index) workgroup(%tile: {TILE}) kernel {{ {body} gpu.return }} }}"
     assert "xori" not in irlab_cli("opt", "--irlab-solve-shared-memory", stdin=kernel).stdout
-    assert "xori" in irlab_cli("opt", "--irlab-solve-shared-memory=block=32 arguments=n=3", stdin=kernel).stdout
+    assert (
+        "xori"
+        in irlab_cli(
+            "opt", "--irlab-solve-shared-memory=block=32 arguments=n=3", stdin=kernel
+        ).stdout
+    )
     function = f"func.func @f(%tile: {TILE}, %n: index) {{ {body} return }}"
-    assert "owns-buffer" in irlab.solve_shared_memory(function, block=32, arguments={"n": 3}).remarks[0].message
+    assert (
+        "owns-buffer"
+        in irlab.solve_shared_memory(function, block=32, arguments={"n": 3}).remarks[0].message
+    )
 
 
 @pytest.mark.parametrize(("other_floats", "is_padded"), [(1, True), (12 * 1024 - 33 * 33, False)])

@@ -1,9 +1,9 @@
-"""What the profiler and the passes say: of missing settings, of lower bounds, and of counts of one."""
+"""What the profiler and the passes say of missing settings, lower bounds and counts of one."""
 
 import pytest
 
 import irlab
-from irlab.simulator.mlir.settings import Wording
+from irlab.simulator.options import Wording
 
 TILE = "memref<32x32xf32, 3>"
 NO_BLOCK = f"""
@@ -29,25 +29,37 @@ def test_each_way_in_names_its_own_settings(irlab_cli):
     assert "the pass's option block=" in irlab.solve_shared_memory(NO_BLOCK).remarks[0].message
     fields = Wording("the field 'block size'", "{name}=... in the field 'arguments'", "")
     assert "with the field 'block size'" in irlab.profile(NO_BLOCK, wording=fields).table()
-    assert "with n=... in the field 'arguments'" in irlab.profile(NO_BLOCK, block=32, wording=fields).table()
+    assert (
+        "with n=... in the field 'arguments'"
+        in irlab.profile(NO_BLOCK, block=32, wording=fields).table()
+    )
 
 
 def test_the_step_limit_names_its_own_setting(irlab_cli):
     with pytest.raises(irlab.IRError, match="raise the limit with max_steps="):
         irlab.profile(NO_BLOCK, block=32, max_steps=1)
-    assert "raise the limit with --max-steps" in irlab_cli("profile", "--max-steps=1", stdin=NO_BLOCK).stderr
+    assert (
+        "raise the limit with --max-steps"
+        in irlab_cli("profile", "--max-steps=1", stdin=NO_BLOCK).stderr
+    )
 
 
 def test_an_async_copy_is_a_lower_bound_and_never_free_of_conflicts():
     result = irlab.profile(ONE_ADDRESS, block=32)
     assert result.is_lower_bound and result.accesses[0].is_lower_bound
-    assert "at least 1 wavefront (a lower bound" in result.total and "no conflict" not in result.table()
+    assert (
+        "at least 1 wavefront (a lower bound" in result.total
+        and "no conflict" not in result.table()
+    )
     assert "lower bound" in irlab.solve_shared_memory(ONE_ADDRESS, block="32").remarks[0].message
 
 
 def test_one_wavefront_is_singular():
     result = irlab.profile(NO_BLOCK, block=32, arguments={"n": 0})
-    assert not result.is_lower_bound and result.total == "Predicted for nvidia: 1 wavefront, where the ideal is 1."
+    assert (
+        not result.is_lower_bound
+        and result.total == "Predicted for nvidia: 1 wavefront, where the ideal is 1."
+    )
 
 
 @pytest.mark.parametrize("like", [None, "llvm-22"])

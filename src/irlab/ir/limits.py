@@ -21,5 +21,6 @@ EXPANDED_ELEMENTS = 2**22  # of a constant that a fold goes through one by one
 STEPS = 2_000_000  # ops run, each for the whole block at once
 WARP_ACCESSES = 2_000_000  # that differ from one another
 THREADS = 1024
+LAUNCH_THREADS = 2**26  # in all blocks of a grid
 CALL_DEPTH = 32
 VECTOR_ELEMENTS = 4096

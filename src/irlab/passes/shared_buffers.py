@@ -10,10 +10,10 @@ from irlab.banks import Layout
 from irlab.dialects.gpu import WORKGROUP_COUNT
 from irlab.dialects.memref import kept_dimensions, mixed_entries
 from irlab.ir import MemRefType, Op, Value
+from irlab.ir.arrays import byte_size
 from irlab.ir.structure import find_symbol
 from irlab.passes.alignment import UNKNOWN, Multiple, multiple_of
-from irlab.simulator.mlir.machine import is_shared
-from irlab.simulator.mlir.values import byte_size
+from irlab.simulator.mlir.sites import is_shared
 
 # An affine op's indices must stay affine, and XOR is not. So each becomes its plain twin.
 PLAIN_TWIN = {

@@ -1,141 +1,181 @@
-"""--irlab-solve-shared-memory: profile the kernels, and give each shared buffer the layout that suits its accesses.
+"""--irlab-solve-shared-memory: give each shared buffer the layout that suits its accesses.
 
-The profile only chooses the layout. The rewrite is right for any input, since it sends every access of the buffer
-through one map that is one-to-one.
+The pass runs the kernels and listens to their shared addresses. That only chooses the layout. The
+rewrite is right for any input, since it sends every access through one map that is one-to-one.
 """
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from irlab.banks import NoFigures, Solution, Sweep, solve
+from irlab.banks.architectures import architecture
+from irlab.banks.cost import INACTIVE
 from irlab.banks.layouts import MOST_ELEMENTS
 from irlab.ir import Diagnostic, IRError, Op
+from irlab.ir.arrays import byte_size
 from irlab.ir.attributes import UNIT
 from irlab.passes.context import Context
 from irlab.passes.relayout import move_to
 from irlab.passes.shared_buffers import SharedBuffer, Use, is_attribution, shared_buffers
 from irlab.passes.swizzle import first_culprit
+from irlab.profiler.notices import Notices
+from irlab.profiler.patterns import Patterns
 from irlab.rules import Guard, Rule, RuleDefinition
 from irlab.rules.engine import as_crash, run_rule
 from irlab.rules.trace import APPLIED, CRASHED, detail_of
-from irlab.simulator.mlir import Run, Settings, SettingsError, run_kernels
+from irlab.simulator import Launch
+from irlab.simulator.mlir import Run, run_kernels
 from irlab.simulator.mlir.footprints import WIDEST, Footprint
-from irlab.simulator.mlir.settings import AS_PASS_OPTIONS, named_arguments
-from irlab.simulator.mlir.values import Unknown, byte_size
+from irlab.simulator.mlir.values import Unknown
+from irlab.simulator.options import AS_PASS_OPTIONS, Options
 from irlab.words import counted
 
-STATIC_SHARED_BYTES = 48 * 1024  # what a kernel may allocate statically on NVIDIA's GPUs; AMD's allow more
+STATIC_SHARED_BYTES = 48 * 1024  # the most for a kernel on NVIDIA's GPUs; AMD's allow more
+BUFFER_OPS = ("memref.alloc", "memref.alloca", "memref.global", "gpu.func", "gpu.launch")
+
+
+@dataclass(frozen=True)
+class Observed:
+    """What the listeners heard while the kernels ran."""
+
+    run: Run
+    patterns: Patterns
+    notices: Notices
+    arch: str
+
+    @classmethod
+    def of(cls, root: Op, launch: Launch, arch: str) -> "Observed":
+        patterns = Patterns()
+        notices = Notices()
+        options = Options(architecture(arch).lanes, wording=AS_PASS_OPTIONS)
+        return cls(run_kernels(root, launch, options, [patterns, notices]), patterns, notices, arch)
+
+    def uncertainty(self, op: Op) -> str:
+        site = self.run.sites[op]
+        if site not in self.notices.shared_sites:
+            return "it is in no kernel"
+        return self.notices.uncertainty(site, "shared")
+
+    def fault(self, op: Op) -> Diagnostic | None:
+        return self.notices.fault(self.run.sites[op], "shared")
+
+    def sweep(self, use: Use, buffer: SharedBuffer) -> Sweep:
+        """All that one op asked of its buffer, in the form that the solver takes."""
+        footprint = Footprint.of(use.op)
+        lanes = architecture(self.arch).lanes
+        addresses, counts = self.patterns.warps(self.run.sites[use.op], lanes)
+        if not len(counts):  # it did not run, but its width must still stay whole
+            addresses = np.full((1, lanes), INACTIVE)
+            counts = np.ones(1, np.int64)
+        name = f"{use.op.name} on line {use.op.location.line}"
+        tile = buffer.tile(footprint.element_bytes)
+        elements = addresses // footprint.element_bytes
+        width = footprint.total_bytes
+        sweep = Sweep.of(name, tile, elements, width, footprint.instruction, self.arch)
+        return replace(sweep, counts=counts)
 
 
 def _room_for(buffer: SharedBuffer, buffers: list[SharedBuffer]) -> int:
-    """The bytes that it may take, beside the other buffers of its kernels."""
+    """The bytes that a buffer may take, beside the other buffers of its kernels."""
     neighbours = (each for each in buffers if each is not buffer and each.kernels & buffer.kernels)
     return STATIC_SHARED_BYTES - sum(each.size_bytes for each in neighbours)
 
 
-def _whose(buffer: SharedBuffer) -> str:
-    """Who else may rely on the buffer's layout, if anyone."""
+def _other_owner(buffer: SharedBuffer) -> str:
+    """Who else may rely on the buffer's layout, or nothing."""
     origin = buffer.origin
     if origin.name == "memref.global":
-        visibility = getattr(origin.properties.get("sym_visibility"), "value", "public")
         if origin.properties.get("initial_value", UNIT) != UNIT:
             return "it has initial contents"
-        is_hidden = visibility == "private" or (origin.parent and origin.parent.name == "gpu.module")
-        return "" if is_hidden else "it is a global that is not private, so other modules may use it"
+        visibility = getattr(origin.properties.get("sym_visibility"), "value", "public")
+        is_in_gpu_module = origin.parent is not None and origin.parent.name == "gpu.module"
+        if visibility == "private" or is_in_gpu_module:
+            return ""
+        return "it is a global that is not private, so other modules may use it"
     if origin.name == "gpu.dynamic_shared_memory":
         return "the launch sets its size, and views share it"
-    return "it is an argument, which the caller lays out" if origin.regions and not is_attribution(buffer) else ""
+    if origin.regions and not is_attribution(buffer):
+        return "it is an argument, which the caller lays out"
+    return ""
 
 
-def _length(use: Use) -> int | None:
-    """How many elements the access moves, if it is one instruction on a run that cannot reach into the next row."""
+def _run_length(use: Use) -> int | None:
+    """The elements that an access moves, if it is one instruction that stays within a row."""
     try:
         footprint = Footprint.of(use.op)
     except Unknown:
         return None
-    length, last, shape = math.prod(footprint.extents), len(footprint.extents) - 1, use.buffer.type.shape
-    if footprint.may_overrun - ({last} if not use.subviews else set()):
+    harmless_overruns = set() if use.subviews else {len(footprint.extents) - 1}
+    if footprint.may_overrun - harmless_overruns:
         return None
+    length = math.prod(footprint.extents)
     if length == 1:
         return 1
-    is_one_run = (
-        footprint.extents[-1] == length and footprint.total_bytes == footprint.width(True) and use.runs_along_rows
-    )
+
+    is_one_row = footprint.extents[-1] == length and use.runs_along_rows
+    is_one_instruction = footprint.total_bytes == footprint.width(is_unit_stride=True)
+    shape = use.buffer.type.shape
     fits_rows = shape[-1] % length == 0 or (len(shape) == 1 and not footprint.may_overrun)
-    return length if is_one_run and fits_rows and not use.column_multiple().remainder(length) else None
+    if not (is_one_row and is_one_instruction and fits_rows):
+        return None
+    is_known_misaligned = bool(use.column_multiple().remainder(length))
+    return None if is_known_misaligned else length
 
 
-def _sweep(use: Use, buffer: SharedBuffer, run: Run, settings: Settings) -> Sweep:
-    footprint = Footprint.of(use.op)
-    addresses, counts = run.traces[use.op].warps(settings.lanes)
-    if not len(counts):  # it did not run in this block, but its width must still stay whole
-        addresses, counts = np.full((1, settings.lanes), -1), np.ones(1, np.int64)
-    name = f"{use.op.name} on line {use.op.location.line}"
-    tile, elements = buffer.tile(footprint.element_bytes), addresses.astype(np.int64) // footprint.element_bytes
-    return replace(
-        Sweep.of(name, tile, elements, footprint.total_bytes, footprint.instruction, settings.arch), counts=counts
-    )
+def _is_plain_tile(buffer: SharedBuffer) -> bool:
+    type = buffer.type
+    if not type.has_static_shape or type.layout or not 0 < type.num_elements <= MOST_ELEMENTS:
+        return False
+    element_bytes = byte_size(type.element_type)
+    return element_bytes is not None and element_bytes <= WIDEST
 
 
-def solver_rule(
-    buffer: SharedBuffer, run: Run, settings: Settings, most_bytes: int = STATIC_SHARED_BYTES
-) -> RuleDefinition:
+def solver_rule(buffer: SharedBuffer, observed: Observed, most_bytes: int) -> RuleDefinition:
     def solve_buffer(_origin: Op) -> Rule:
         """Give a shared buffer the layout with the fewest wavefronts."""
-        type, ops = buffer.type, [use.op for use in buffer.uses]
-        yield Guard("owns-buffer", not _whose(buffer), _whose(buffer) or "nothing outside the file can use it")
-        is_plain = type.has_static_shape and not type.layout and 0 < type.num_elements <= MOST_ELEMENTS
-        yield Guard(
-            "plain-tile",
-            is_plain and (byte_size(type.element_type) or math.inf) <= WIDEST,
-            f"it needs a static shape, no layout and elements of 1 to 16 bytes; it is {type}",
-        )
-        yield Guard(
-            "rewrites-every-use",
-            not buffer.others,
-            first_culprit(
-                buffer.others, "uses it in a way that the pass cannot rewrite", "each use is a load or store"
-            ),
-        )
-        reasons = (run.traces[op].unknown if op in run.traces else "it is in no kernel" for op in ops)
-        unknown = [(op, reason) for op, reason in zip(ops, reasons, strict=True) if reason]
-        yield Guard(
-            "addresses-known",
-            not unknown,
-            first_culprit(
-                [op for op, _ in unknown],
-                f"has an unknown cost: {unknown and unknown[0][1]}",
-                "the profile has each access",
-            ),
-        )
-        faults = [trace.fault for op in ops if (trace := run.traces[op]).fault]
-        yield Guard(
-            "no-faulty-access",
-            not faults,
-            f"on line {faults[0].location.line}, {faults[0].message}" if faults else "each is in bounds and aligned",
-        )
-        split = [use.op for use in buffer.uses if not _length(use)]
-        yield Guard(
-            "moves-whole-units",
-            not split,
-            first_culprit(split, "is not one aligned run of up to 16 bytes in a row", "each access is one instruction"),
-        )
-        sweeps = [_sweep(use, buffer, run, settings) for use in buffer.uses]
+        owner = _other_owner(buffer)
+        yield Guard("owns-buffer", not owner, owner or "nothing outside the file can use it")
+
+        needs = "it needs a static shape, no layout and elements of 1 to 16 bytes"
+        yield Guard("plain-tile", _is_plain_tile(buffer), f"{needs}; it is {buffer.type}")
+
+        complaint = "uses it in a way that the pass cannot rewrite"
+        detail = first_culprit(buffer.others, complaint, "each use is a load or store")
+        yield Guard("rewrites-every-use", not buffer.others, detail)
+
+        uncertain = [use.op for use in buffer.uses if observed.uncertainty(use.op)]
+        reason = observed.uncertainty(uncertain[0]) if uncertain else ""
+        complaint = f"has an unknown cost: {reason}"
+        detail = first_culprit(uncertain, complaint, "the profile has each access")
+        yield Guard("addresses-known", not uncertain, detail)
+
+        faults = (observed.fault(use.op) for use in buffer.uses)
+        fault = next(filter(None, faults), None)
+        detail = "each is in bounds and aligned"
+        if fault:
+            detail = f"on line {fault.location.line}, {fault.message}"
+        yield Guard("no-faulty-access", not fault, detail)
+
+        split = [use.op for use in buffer.uses if not _run_length(use)]
+        complaint = "is not one aligned run of up to 16 bytes in a row"
+        detail = first_culprit(split, complaint, "each access is one instruction")
+        yield Guard("moves-whole-units", not split, detail)
+
+        sweeps = [observed.sweep(use, buffer) for use in buffer.uses]
+        row_major = sweeps[0].tile
+        may_pad = not buffer.is_measured
         try:
-            solution = solve(sweeps[0].tile, sweeps, padding=not buffer.is_measured, most_bytes=most_bytes)
-        except NoFigures as reason:
-            yield Guard("addresses-known", False, str(reason))
+            solution = solve(row_major, sweeps, padding=may_pad, most_bytes=most_bytes)
+        except NoFigures as no_figures:
+            yield Guard("addresses-known", False, str(no_figures))
             raise
-        yield Guard(
-            "saves-wavefronts", solution.layout != sweeps[0].tile, f"row-major is as good as any. {solution.reason}"
-        )
+        detail = f"row-major is as good as any. {solution.reason}"
+        yield Guard("saves-wavefronts", solution.layout != row_major, detail)
         return solution
 
-    return RuleDefinition(
-        "pass", ("memref.alloc", "memref.alloca", "memref.global", "gpu.func", "gpu.launch"), solve_buffer
-    )
+    return RuleDefinition("pass", BUFFER_OPS, solve_buffer)
 
 
 def _describe(solution: Solution) -> str:
@@ -145,43 +185,56 @@ def _describe(solution: Solution) -> str:
         return f"{change}. {solution.reason}"
     if extra := solution.layout.size_bytes - before.layout.size_bytes:
         change += f", in {counted(extra, 'more byte')}"
-    return f"{change}, where row-major takes {counted(before.wavefronts, 'wavefront')}. {solution.reason}"
+    cost_before = counted(before.wavefronts, "wavefront")
+    return f"{change}, where row-major takes {cost_before}. {solution.reason}"
 
 
-def solve_shared_memory(root: Op, context: Context, block: str, arguments: str, arch: str) -> None:
+def solve_shared_memory(root: Op, context: Context, launch: Launch, arch: str) -> None:
     try:
-        settings = Settings(block or None, named_arguments([arguments]), arch=arch, wording=AS_PASS_OPTIONS)
-        run = run_kernels(root, settings)
-    except (SettingsError, NoFigures) as error:
+        observed = Observed.of(root, launch, arch)
+    except NoFigures as error:
         context.report(Diagnostic("error", root.location, str(error)))
         return
     except IRError as error:
-        message = f"every buffer is left alone, since the kernel cannot be profiled: {error.diagnostic.message}"
-        context.report(Diagnostic("remark", error.diagnostic.location, message))
+        cause = error.diagnostic
+        message = (
+            f"every buffer is left alone, since the kernel cannot be profiled: {cause.message}"
+        )
+        context.report(Diagnostic("remark", cause.location, message))
         return
 
-    for warning in run.warnings:
-        context.report(replace(warning, severity="remark"))
+    for diagnostic in *observed.notices.diagnostics(), *observed.run.warnings:
+        if diagnostic.severity == "warning":
+            context.report(replace(diagnostic, severity="remark"))
     buffers = list(shared_buffers(root))
     for buffer in buffers:
-        rule = solver_rule(buffer, run, settings, _room_for(buffer, buffers))
+        rule = solver_rule(buffer, observed, _room_for(buffer, buffers))
         step, solution = run_rule(rule, buffer.origin, context.mode, _describe)
-        name = buffer.names[0]
         if step.outcome == APPLIED:
-            rows = " All dimensions but the last count as the row." * (buffer.type.rank > 2)
-            context.remark(buffer.origin, f"{name} now {step.effect}{rows}")
-            for use in (use for use in buffer.uses if use.op.name.startswith(("vector.", "affine.vector"))):
-                if (length := _length(use) or 1) > 1 and use.column_multiple().remainder(length) is None:
-                    context.remark(
-                        use.op,
-                        "this vector is aligned in the block that was profiled; the layout assumes that it always is",
-                    )
+            _remark_on_layout(buffer, step.effect, context)
             try:
                 move_to(buffer, solution.layout)
             except (IndexError, ValueError, Unknown) as error:  # a guard was off
                 step = as_crash(error).at(step)
         elif guard := step.stopped_by:
-            context.remark(buffer.origin, f"{name} is left alone, by the guard '{guard.name}': {detail_of(guard)}")
+            why = f"by the guard '{guard.name}': {detail_of(guard)}"
+            context.remark(buffer.origin, f"{buffer.names[0]} is left alone, {why}")
         context.record([step])
         if step.outcome == CRASHED:
             return
+
+
+def _remark_on_layout(buffer: SharedBuffer, effect: str, context: Context) -> None:
+    message = f"{buffer.names[0]} now {effect}"
+    if buffer.type.rank > 2:
+        message += " All dimensions but the last count as the row."
+    context.remark(buffer.origin, message)
+
+    for use in buffer.uses:
+        length = _run_length(use) or 1
+        is_vector = use.op.name.startswith(("vector.", "affine.vector")) and length > 1
+        if is_vector and use.column_multiple().remainder(length) is None:
+            assumption = "the layout assumes that it always is"
+            context.remark(
+                use.op, f"this vector is aligned in the block that was profiled; {assumption}"
+            )

@@ -9,7 +9,6 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from irlab.banks.formulas import lowest_bit
 from irlab.dialects.arith import index_constant, index_op
 from irlab.dialects.nvgpu.verifiers import has_bit_width
 from irlab.ir import DYNAMIC, Op, Value, VectorType
@@ -73,7 +72,8 @@ class XorSwizzle:
             last_row = max(rows - 1, 0)
             row_bits = (1 << last_row.bit_length()) - 1
         # Flipping bit b permutes a row only if its length is a multiple of 2**(b + 1).
-        return self.flip(row_bits) < lowest_bit(columns)
+        lowest_set_bit = columns & -columns
+        return self.flip(row_bits) < lowest_set_bit
 
     def insert(self, before: Op, row: Value, column: Value) -> Value:
         """Insert the ops that compute the new column, and return it."""

@@ -1,28 +1,30 @@
-"""What each shared-memory access of a kernel costs, without a GPU."""
+"""A kernel's profile: what each line costs, as numbers, as text and as JSON."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-import numpy as np
-
-from irlab.banks import NoFigures
-from irlab.banks.architectures import Arch, architecture
-from irlab.banks.cost import Warps
-from irlab.ir import Diagnostic, Module, limits
+from irlab.ir import Diagnostic
 from irlab.ir.arrays import Array
-from irlab.passes import parse
-from irlab.simulator.mlir import Settings, Trace, run_kernels
-from irlab.simulator.mlir.kernels import name_of
-from irlab.simulator.mlir.settings import IN_PYTHON, Wording
+from irlab.profiler.traces import Trace
 from irlab.words import counted
 
-WARPS_AT_ONCE = 4096  # few enough to stay in the processor's cache
+Json = dict[str, int | str | None]
+
+
+def _json(line: int, op: str, unknown: str, **numbers: int | None) -> Json:
+    entry: Json = {"line": line, "op": op, **numbers}
+    if unknown:
+        entry["unknown"] = unknown
+    return entry
+
+
+def _times_the_ideal(cost: int, ideal: int) -> str:
+    return f"{cost / ideal:.3g}x the ideal"
 
 
 @dataclass(frozen=True)
 class AccessCost:
-    """One op, summed over the block. The numbers are None if they cannot be told, and `unknown` says why."""
+    """One op's wavefronts in shared memory. They are None if `unknown` gives a reason."""
 
     line: int
     op: str
@@ -33,7 +35,7 @@ class AccessCost:
 
     @property
     def is_lower_bound(self) -> bool:
-        """An async copy may cost more than the rule says, so not even the ideal count means "no conflict"."""
+        """An async copy may cost more than the rule says, even where it has the ideal count."""
         return self.trace.instruction == "cp.async"
 
     @property
@@ -44,23 +46,73 @@ class AccessCost:
             return "never runs"
         if self.wavefronts == self.ideal:
             return "a lower bound: it may cost more" if self.is_lower_bound else "no conflict"
-        ratio = f"{self.wavefronts / self.ideal:.3g}x the ideal"
+        ratio = _times_the_ideal(self.wavefronts, self.ideal)
         return f"at least {ratio} (a lower bound)" if self.is_lower_bound else ratio
 
-    def as_json(self) -> dict[str, Any]:
-        numbers = {"line": self.line, "op": self.op, "wavefronts": self.wavefronts, "ideal": self.ideal}
-        return numbers | ({"unknown": self.unknown} if self.unknown else {})
+    def as_json(self) -> Json:
+        return _json(self.line, self.op, self.unknown, wavefronts=self.wavefronts, ideal=self.ideal)
+
+
+@dataclass(frozen=True)
+class GlobalCost:
+    """One op's 32-byte sectors in global memory. They are None if `unknown` gives a reason."""
+
+    line: int
+    op: str
+    requests: int | None  # one for each instruction of a warp
+    sectors: int | None
+    ideal: int | None
+    unknown: str = ""
+
+    @property
+    def is_wasteful(self) -> bool:
+        return self.sectors != self.ideal
+
+    @property
+    def verdict(self) -> str:
+        if self.sectors is None or self.ideal is None:
+            return f"unknown: {self.unknown}"
+        return _times_the_ideal(self.sectors, self.ideal) if self.is_wasteful else "coalesced"
+
+    def as_json(self) -> Json:
+        numbers = {"requests": self.requests, "sectors": self.sectors, "ideal": self.ideal}
+        return _json(self.line, self.op, self.unknown, **numbers)
+
+
+@dataclass(frozen=True)
+class BranchCost:
+    """How often warps ran a branch or a loop's test, and how often their lanes then parted."""
+
+    line: int
+    op: str
+    executions: int | None
+    divergent: int | None
+    unknown: str = ""
+
+    @property
+    def verdict(self) -> str:
+        if self.executions is None or self.divergent is None:
+            return f"unknown: {self.unknown}"
+        if not self.divergent:
+            return "no warp splits"
+        return f"splits a warp in {self.divergent} of {counted(self.executions, 'execution')}"
+
+    def as_json(self) -> Json:
+        numbers = {"executions": self.executions, "divergent": self.divergent}
+        return _json(self.line, self.op, self.unknown, **numbers)
 
 
 @dataclass(frozen=True, repr=False)
 class Profile:
-    accesses: list[AccessCost]  # in the order of the text
-    diagnostics: list[
-        Diagnostic
-    ]  # errors for shared accesses that are out of bounds or misaligned, warnings for others
-    kernels: list[str]  # each one's name and block size
+    """Each list is in the order of the text, and each number is summed over the blocks that ran."""
+
+    accesses: list[AccessCost]  # to shared memory
+    diagnostics: list[Diagnostic]  # an error for a faulty shared access, and warnings
+    kernels: list[str]  # each one's name and size
     outputs: dict[str, Array]  # the arrays that were given, after the run; masked where unknown
     arch: str
+    global_accesses: list[GlobalCost] = field(default_factory=list)
+    branches: list[BranchCost] = field(default_factory=list)
 
     @property
     def ok(self) -> bool:
@@ -68,12 +120,21 @@ class Profile:
 
     @property
     def wavefronts(self) -> int:
-        """Of the accesses whose cost is known."""
+        """The wavefronts of the shared accesses whose cost is known."""
         return sum(access.wavefronts or 0 for access in self.accesses)
 
     @property
     def ideal(self) -> int:
         return sum(access.ideal or 0 for access in self.accesses)
+
+    @property
+    def sectors(self) -> int:
+        """The sectors of the global accesses whose cost is known."""
+        return sum(access.sectors or 0 for access in self.global_accesses)
+
+    @property
+    def ideal_sectors(self) -> int:
+        return sum(access.ideal or 0 for access in self.global_accesses)
 
     @property
     def is_lower_bound(self) -> bool:
@@ -82,76 +143,75 @@ class Profile:
 
     @property
     def total(self) -> str:
+        """The wavefronts, in a sentence."""
+        if not self.kernels:
+            return "No kernel: expected a gpu.launch or a gpu.func."
         if not self.accesses:
-            return "No shared-memory access." if self.kernels else "No kernel: expected a gpu.launch or a gpu.func."
-        unknown = sum(bool(access.unknown) for access in self.accesses)
-        if unknown == len(self.accesses):
+            return "No shared-memory access."
+        if all(access.unknown for access in self.accesses):
             return "No access has a cost that can be told."
         cost = counted(self.wavefronts, "wavefront")
         if self.is_lower_bound:
             cost = f"at least {cost} (a lower bound, since an async copy may cost more)"
-        left_out = f", leaving out {counted(unknown, 'access', 'accesses')} of unknown cost" if unknown else ""
-        return f"Predicted for {self.arch}: {cost}, where the ideal is {self.ideal}{left_out}."
+        return self._predicted(cost, self.ideal, self.accesses)
+
+    @property
+    def sectors_total(self) -> str:
+        """The sectors in a sentence, or nothing if no global access has a known cost."""
+        if all(access.unknown for access in self.global_accesses):
+            return ""
+        cost = f"{counted(self.sectors, 'sector')} of global memory"
+        return self._predicted(cost, self.ideal_sectors, self.global_accesses)
+
+    def _predicted(self, cost: str, ideal: int, costs: Sequence[AccessCost | GlobalCost]) -> str:
+        sentence = f"Predicted for {self.arch}: {cost}, where the ideal is {ideal}"
+        unknown = sum(1 for each in costs if each.unknown)
+        if unknown:
+            sentence += f", leaving out {counted(unknown, 'access', 'accesses')} of unknown cost"
+        return f"{sentence}."
 
     def table(self) -> str:
-        def number(count: int | None) -> str:
-            return "?" if count is None else str(count)
+        """The shared accesses. Sectors follow if any are wasted, and branches if any diverge."""
+        shared = [(a.line, a.op, a.wavefronts, a.ideal, a.verdict) for a in self.accesses]
+        lines = [*self.kernels, *_columns(("wavefronts", "ideal"), shared), self.total]
+        if any(access.is_wasteful for access in self.global_accesses):
+            rows = [(a.line, a.op, a.sectors, a.ideal, a.verdict) for a in self.global_accesses]
+            lines += ["", *_columns(("sectors", "ideal"), rows), self.sectors_total]
+        divergent = [branch for branch in self.branches if branch.divergent]
+        if divergent:
+            splits = [(b.line, b.op, b.divergent, b.executions, b.verdict) for b in divergent]
+            lines += ["", *_columns(("divergent", "of"), splits)]
+        return "\n".join(lines)
 
-        rows = [("line", "op", "wavefronts", "ideal", "")] * bool(self.accesses)
-        rows += [(str(a.line), a.op, number(a.wavefronts), number(a.ideal), a.verdict) for a in self.accesses]
-        width = max((len(row[1]) for row in rows), default=0)
-        lines = [
-            f"{line:>5}  {op:<{width}}  {cost:>10}  {ideal:>7}  {verdict}".rstrip()
-            for line, op, cost, ideal, verdict in rows
-        ]
-        return "\n".join([*self.kernels, *lines, self.total])
+    def as_json(self) -> dict[str, list[Json]]:
+        return {
+            "accesses": [access.as_json() for access in self.accesses],
+            "global_accesses": [access.as_json() for access in self.global_accesses],
+            "branches": [branch.as_json() for branch in self.branches],
+        }
 
     def __repr__(self) -> str:
-        return "\n".join(
-            [self.table(), *(f"{d.severity}, line {d.location.line}: {d.message}" for d in self.diagnostics)]
-        )
+        lines = [self.table()]
+        for each in self.diagnostics:
+            lines.append(f"{each.severity}, line {each.location.line}: {each.message}")
+        return "\n".join(lines)
 
 
-def profile(
-    program: Module | str,
-    *,
-    block: int | str | Sequence[int] | None = None,
-    arguments: Mapping[str, Any] | None = None,
-    block_id: int | str | Sequence[int] = 0,
-    arch: Arch = "nvidia",
-    max_steps: int = limits.STEPS,
-    wording: Wording = IN_PYTHON,
-) -> Profile:
-    """Run one thread block of each kernel, and count the wavefronts of every shared access.
+Row = tuple[int, str, int | None, int | None, str]  # a line, its op, two numbers and a verdict
 
-    `block` is the block size, where the file has none or to try another. `arguments` gives a kernel's arguments
-    by name: numbers, or numpy arrays for memrefs. Invalid IR, and a loop that runs past `max_steps`, raise IRError.
-    `wording` is what messages call these settings, for a caller that has flags or fields for them.
-    """
-    settings = Settings(block, arguments or {}, block_id, arch, max_steps, wording)
-    run = run_kernels((program if isinstance(program, Module) else parse(program)).op, settings)
-    traces = sorted(run.traces.values(), key=lambda trace: trace.op.location.offset)
-    kernels = [
-        f"{name_of(kernel)}, line {kernel.location.line}: one block of "
-        + (f"{' x '.join(map(str, size))} threads" if size else "unknown size")
-        for kernel, size in run.blocks.items()
+
+def _columns(headings: tuple[str, str], rows: Sequence[Row]) -> list[str]:
+    if not rows:
+        return []
+    cells = [("line", "op", *headings, "")]
+    for line, op, cost, bound, verdict in rows:
+        cells.append((str(line), op, _number(cost), _number(bound), verdict))
+    width = max(len(row[1]) for row in cells)
+    return [
+        f"{line:>5}  {op:<{width}}  {cost:>10}  {bound:>7}  {verdict}".rstrip()
+        for line, op, cost, bound, verdict in cells
     ]
-    diagnostics = [*(trace.fault for trace in traces if trace.fault), *run.warnings]
-    return Profile([_cost(trace, arch) for trace in traces], diagnostics, kernels, run.outputs, architecture(arch).name)
 
 
-def _cost(trace: Trace, arch: Arch) -> AccessCost:
-    def unknown(reason: str) -> AccessCost:
-        return AccessCost(trace.op.location.line, trace.op.name, None, None, reason, trace)
-
-    if trace.fault or trace.unknown:
-        return unknown("it " + trace.fault.message.partition(" ")[2] if trace.fault else trace.unknown)
-    (addresses, counts), cost, ideal = trace.warps(architecture(arch).lanes), 0, 0
-    for start in range(0, len(addresses), WARPS_AT_ONCE):
-        some, times = addresses[start : start + WARPS_AT_ONCE], counts[start : start + WARPS_AT_ONCE]
-        try:
-            warps = Warps.of(np.ma.masked_less(some, 0), trace.bytes_per_lane, trace.instruction, arch)
-        except NoFigures as reason:
-            return unknown(str(reason))
-        cost, ideal = cost + int(warps.wavefronts() @ times), ideal + int(warps.ideal() @ times)
-    return AccessCost(trace.op.location.line, trace.op.name, cost, ideal, "", trace)
+def _number(count: int | None) -> str:
+    return "?" if count is None else str(count)

@@ -1,6 +1,7 @@
-"""The profile explorer: a kernel's listing with a cost beside each access, and any one of them at the banks."""
+"""The profile explorer: a kernel's listing with each line's cost, and any access at the banks."""
 
 import functools
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -10,19 +11,32 @@ from irlab import passes
 from irlab.banks.architectures import architecture
 from irlab.ir import Module
 from irlab.ir.source import Source
-from irlab.profiler import AccessCost, Profile, profile
+from irlab.profiler import AccessCost, BranchCost, GlobalCost, Profile, profile
 from irlab.saving import Settings
-from irlab.simulator.mlir.settings import AS_PASS_OPTIONS, Wording, named_arguments
+from irlab.simulator.launch import named_arguments
+from irlab.simulator.options import AS_PASS_OPTIONS, Wording
 from irlab.views.access_controls import GPUS
 from irlab.views.code_box import CodeBox
 from irlab.views.controls import menu, row, show_if, slider, text_field
-from irlab.views.explorer import Explorer, Scene, drawing_class
+from irlab.views.explorer import Explorer, drawing_class
 from irlab.views.messages import Message, message_of
-from irlab.views.profile_scene import bank_scene, costliest_execution, listed_lines
+from irlab.views.profile_scene import (
+    ProfileScene,
+    bank_scene,
+    branch_cost,
+    costliest_execution,
+    global_cost,
+    listed_lines,
+    shared_cost,
+)
 
 SOLVER = "irlab-solve-shared-memory"
 PASSES = {"nothing": "", "MLIR's swizzle": "nvgpu-optimize-shared-memory", "irlab's solver": SOLVER}
-FIELDS = Wording('the "block size" field', '{name}=... in the "arguments" field, under More settings', "")
+FIELDS = Wording(
+    block='the "block size" field',
+    argument='{name}=... in the "arguments" field, under More settings',
+    max_steps="",
+)
 LOWER_BOUND = "an async copy may take more wavefronts than its addresses alone call for"
 
 
@@ -32,23 +46,48 @@ class Run(NamedTuple):
     remarks: list[str]  # of the pass
 
 
+class Fields(NamedTuple):
+    """The text of the controls on which a run depends."""
+
+    program: str
+    after: str
+    grid: str
+    block: str
+    arguments: str
+    arch: str
+
+
 @functools.lru_cache(maxsize=4)  # so that choosing a warp does not run the kernel again
-def _profiled(text: str, after: str, block: str, arguments: str, arch: str) -> Run:
+def _profiled(fields: Fields) -> Run:
+    text, after, grid, block, arguments, arch = fields
     given = named_arguments([arguments])
+    result = None
+    if after == SOLVER:
+        result = passes.solve_shared_memory(
+            text, grid=grid or None, block=block, arguments=given, arch=arch
+        )
+    elif after:
+        result = passes.optimize_shared_memory(text)
     remarks = []
-    if after:
-        if after == SOLVER:
-            result = passes.solve_shared_memory(text, block=block, arguments=given, arch=arch)
-        else:
-            result = passes.optimize_shared_memory(text)
+    if result is not None:
         text = result.module.text(wrapped=False)
-        remarks = [each.message.replace(AS_PASS_OPTIONS.block, FIELDS.block) for each in result.diagnostics]
-    profiled = profile(text, block=block or None, arguments=given, arch=arch, wording=FIELDS)
+        for remark in result.diagnostics:
+            remarks.append(remark.message.replace(AS_PASS_OPTIONS.block, FIELDS.block))
+    profiled = profile(
+        text, grid=grid or None, block=block or None, arguments=given, arch=arch, wording=FIELDS
+    )
     return Run(Source.of(text).text, profiled, remarks)
 
 
+def _as_text(size: object) -> str:
+    """A size such as (32, 8), as one would type it."""
+    if size is None:
+        return ""
+    return "x".join(str(each) for each in np.array(size).flat)
+
+
 class ProfileExplorer(Explorer):
-    """The options are those of `irlab.profile`. `after` is a swizzle pass to run first, by its flag's name."""
+    """The options are those of `irlab.profile`. `after` names a swizzle pass to run first."""
 
     def __init__(
         self,
@@ -58,14 +97,15 @@ class ProfileExplorer(Explorer):
         arguments: Mapping[str, object] | None = None,
         arch: str = "nvidia",
         after: str = "",
+        grid: object = "",
     ) -> None:
         given = ", ".join(f"{name}={value}" for name, value in (arguments or {}).items())
-        size = "x".join(str(each) for each in np.array(block or "").flat)
         controls = {
             "program": CodeBox(program, most_rows=8),
             "after": menu("after", after, PASSES),
             "arch": menu("GPU", arch.lower(), GPUS),
-            "block": text_field("block size", size, "the file's own, or 32x8"),
+            "block": text_field("block size", _as_text(block), "the file's own, or 32x8"),
+            "grid": text_field("grid", _as_text(grid), "one block; or 4x4, or all"),
             "arguments": text_field("arguments", given, "n=64, m=3"),
             "warp": slider("warp", 0, 0, 0),
             "iteration": slider("iteration", 0, 0, 0),
@@ -79,13 +119,18 @@ class ProfileExplorer(Explorer):
             controls,
             above=[controls["program"], row(controls["after"], controls["block"])],
             below=[self._sliders, self.banks],
-            more=[controls["arguments"], controls["arch"]],
+            more=[controls["grid"], controls["arguments"], controls["arch"]],
         )
         self.drawing.observe(self.refresh, "chosen")
         self.refresh()
 
     def _run(self) -> Run:
-        return _profiled(self["program"], self["after"], self["block"].strip(), self["arguments"], self["arch"])
+        grid = self["grid"].strip()
+        block = self["block"].strip()
+        fields = Fields(
+            self["program"], self["after"], grid, block, self["arguments"], self["arch"]
+        )
+        return _profiled(fields)
 
     @property
     def profile(self) -> Profile:
@@ -94,7 +139,8 @@ class ProfileExplorer(Explorer):
     def _settings(self) -> Settings:
         settings = super()._settings()
         execution = {name: settings.pop(name) for name in ("warp", "iteration")}
-        return settings | {"access": self.drawing.chosen} | execution  # since choosing an access moves those two
+        # Choosing an access moves the warp and the iteration, so they come after it.
+        return settings | {"access": self.drawing.chosen} | execution
 
     def _set(self, name: str, value: object) -> None:
         if name == "access":
@@ -102,7 +148,7 @@ class ProfileExplorer(Explorer):
         else:
             super()._set(name, value)
 
-    def make_scene(self) -> Scene:
+    def make_scene(self) -> ProfileScene:
         try:
             run = self._run()
         except ValueError:
@@ -113,27 +159,18 @@ class ProfileExplorer(Explorer):
         self._show_banks(bool(accesses))
         if accesses:
             access = self._follow_chosen_access(run.profile)
-            self.banks.scene = bank_scene(access, self["iteration"], self["warp"], self["arch"])
-        return {
-            "text": run.text,
-            "lines": listed_lines(run.text, accesses),
-            "accesses": [
-                each.as_json() | {"verdict": each.verdict, "is_lower_bound": each.is_lower_bound} for each in accesses
-            ],
-            "chosen": self.drawing.chosen,
-            "total": run.profile.total,
-            "is_ideal": all(each.wavefronts == each.ideal and not each.unknown for each in accesses),
-            "messages": _messages(run),
-            "summary": repr(run.profile),
-        }
+            panels = bank_scene(access, self["iteration"], self["warp"], self["arch"])
+            self.banks.scene = dict(panels)
+        return _scene_of(run, self.drawing.chosen)
 
     def _show_banks(self, is_shown: bool) -> None:
         show_if(self._sliders, is_shown)
         show_if(self.banks, is_shown)
 
     def _follow_chosen_access(self, result: Profile) -> AccessCost:
-        """A new kernel opens at its costliest access, and a new access at its costliest execution."""
-        if result is not self._shown_profile or self.drawing.chosen not in range(len(result.accesses)):
+        """A new kernel opens at its costliest access, and an access at its costliest execution."""
+        is_listed = self.drawing.chosen in range(len(result.accesses))
+        if result is not self._shown_profile or not is_listed:
             costs = [access.wavefronts or 0 for access in result.accesses]
             self.drawing.chosen = costs.index(max(costs))
         access: AccessCost = result.accesses[self.drawing.chosen]
@@ -145,7 +182,8 @@ class ProfileExplorer(Explorer):
             self._fit_warp_slider(access)
             self["warp"] = warp
         self._fit_warp_slider(access)
-        self._shown_profile, self._shown_access = result, access
+        self._shown_profile = result
+        self._shown_access = access
         return access
 
     def _fit_warp_slider(self, access: AccessCost) -> None:
@@ -154,12 +192,46 @@ class ProfileExplorer(Explorer):
         self.controls["warp"].max = max(0, threads // architecture(self["arch"]).lanes - 1)
 
 
+def _scene_of(run: Run, chosen: int) -> ProfileScene:
+    result = run.profile
+    accesses = [shared_cost(access) for access in result.accesses]
+    other_costs = [*map(global_cost, result.global_accesses), *map(branch_cost, result.branches)]
+    is_ideal = all(each.wavefronts == each.ideal and not each.unknown for each in result.accesses)
+    total_colour = "yellow" if result.is_lower_bound else "blue"
+    return ProfileScene(
+        text=run.text,
+        lines=listed_lines(run.text, accesses + other_costs),
+        accesses=accesses,
+        chosen=chosen,
+        other_costs=other_costs,
+        total=result.total,
+        total_colour=total_colour if is_ideal else "orange",
+        sectors_total=result.sectors_total,
+        is_ideal=is_ideal,
+        messages=_messages(run),
+        summary=repr(result),
+    )
+
+
 def _messages(run: Run) -> list[Message]:
-    messages = [message_of(diagnostic) for diagnostic in run.profile.diagnostics]
-    messages += [Message(severity="remark", text=remark, excerpt="") for remark in run.remarks]
-    for access in run.profile.accesses:
-        if access.unknown:
-            messages.append(Message(severity="unknown", text=f"line {access.line}: {access.unknown}", excerpt=""))
-        elif access.is_lower_bound:
-            messages.append(Message(severity="Lower bound", text=f"line {access.line}: {LOWER_BOUND}", excerpt=""))
+    def note(severity: str, text: str) -> Message:
+        return Message(severity=severity, text=text, excerpt="")
+
+    result = run.profile
+    messages = [message_of(diagnostic) for diagnostic in result.diagnostics]
+    messages += [note("remark", remark) for remark in run.remarks]
+    for access in result.accesses:
+        if access.is_lower_bound and not access.unknown:
+            messages.append(note("Lower bound", f"line {access.line}: {LOWER_BOUND}"))
+
+    lines_by_reason = defaultdict(list)
+    costs: list[AccessCost | GlobalCost | BranchCost]
+    costs = [*result.accesses, *result.global_accesses, *result.branches]
+    for cost in costs:
+        if cost.unknown:
+            lines_by_reason[cost.unknown].append(cost.line)
+    for reason, lines in lines_by_reason.items():
+        numbers = ", ".join(map(str, sorted(set(lines))))
+        noun = "lines" if len(set(lines)) > 1 else "line"
+        messages.append(note("unknown", f"{noun} {numbers}: {reason}"))
     return messages

@@ -1,34 +1,31 @@
 """The profile explorer as a still picture."""
 
-from typing import Any
+from collections import defaultdict
 
 from matplotlib.figure import Figure
 
-from irlab.views.picture import BLUE, GRID, ORANGE, PAPER, listing_figure, wrapped
+from irlab.views.picture import FILLS, GRID, PAPER, listing_figure, wrapped
+from irlab.views.profile_scene import Cost, ProfileScene
 
 MOST_LISTED_LINES = 66
+TITLE = "What does each line cost? (actual / ideal)"
 
 
-def profile_figure(scene: dict[str, Any]) -> Figure:
-    by_line = {access["line"]: access for access in scene["accesses"]}
+def profile_figure(scene: ProfileScene) -> Figure:
+    costs_by_line: dict[int, list[Cost]] = defaultdict(list)
+    for cost in *scene["accesses"], *scene["other_costs"]:
+        costs_by_line[cost["line"]].append(cost)
     listing = scene["lines"]
     if len(listing) > MOST_LISTED_LINES:
-        listing = [(number, text) for number, text in listing if number in by_line]
-        listing = listing[:MOST_LISTED_LINES]
+        listing = [(number, text) for number, text in listing if number in costs_by_line]
+
     lines = []
-    for number, text in listing:
-        cost, colour = "", PAPER
-        if access := by_line.get(number):
-            cost, colour = _cost_and_colour(access)
-        lines.append((f"{number:>3} {cost:>14}  {text[:104]}", colour))
-    lines += [("", PAPER), *wrapped(scene["total"], PAPER)]
-    return listing_figure("What does each line cost? (wavefronts / ideal)", lines)
-
-
-def _cost_and_colour(access: dict[str, Any]) -> tuple[str, str]:
-    if access["wavefronts"] is None:
-        return "unknown", GRID
-    cost = f"{access['wavefronts']} / {access['ideal']}"
-    if access["is_lower_bound"]:
-        cost = f">= {cost}"
-    return cost, BLUE if access["wavefronts"] == access["ideal"] else ORANGE
+    for number, text in listing[:MOST_LISTED_LINES]:
+        costs = costs_by_line[number]
+        words = ", ".join(cost["text"] for cost in costs)
+        colour = FILLS.get(costs[0]["colour"], GRID) if costs else PAPER
+        lines.append((f"{number:>3} {words:>22}  {text[:96]}", colour))
+    lines.append(("", PAPER))
+    lines += wrapped(scene["total"], PAPER)
+    lines += wrapped(scene["sectors_total"], PAPER)
+    return listing_figure(TITLE, lines)

@@ -1,10 +1,5 @@
-"""Running one thread block of a kernel, all its lanes at once, to see which shared addresses each access asks for."""
+"""The MLIR interpreter. It only computes, and sends events. `run_kernels` is the way in."""
 
-from irlab.simulator.mlir import accesses, arithmetic, control, threads, vectors, views
-from irlab.simulator.mlir.kernels import Run, run_kernels
-from irlab.simulator.mlir.settings import Settings, SettingsError
-from irlab.simulator.mlir.trace import Trace
+from irlab.simulator.mlir.running import Run, run_kernels
 
-# Importing the first six gives their ops a meaning.
-__all__ = ["accesses", "arithmetic", "control", "threads", "vectors", "views"]
-__all__ += ["Run", "Settings", "SettingsError", "Trace", "run_kernels"]
+__all__ = ["Run", "run_kernels"]

@@ -1,81 +1,67 @@
-"""What a kernel starts with: its arguments, and whatever the host has worked out before the launch."""
+"""What the host has worked out by the time that it launches a kernel."""
 
-from typing import Any
+import numpy as np
 
 from irlab.ir import MemRefType, Op, Value
-from irlab.simulator.mlir.machine import Machine, plan
-from irlab.simulator.mlir.memory import View, new_view
-from irlab.simulator.mlir.settings import Settings, Wording, given_value
-from irlab.simulator.mlir.values import Unknown
-
-FUNCTIONS = ("func.func", "gpu.func")
+from irlab.simulator.launch import Batch, Dim3, Launch
+from irlab.simulator.mlir.arguments import function_of, given_value, parameters_of, stand_in
+from irlab.simulator.mlir.machine import Machine, Simulation
+from irlab.simulator.mlir.values import RuntimeValue, Unknown, View
 
 
-def function_of(op: Op) -> Op | None:
-    return next((each for each in (op, *op.ancestors()) if each.name in FUNCTIONS), None)
+def host_values(launcher: Op, launch: Launch, simulation: Simulation) -> dict[Value, RuntimeValue]:
+    """The values before the launching op. Arithmetic and views are followed, but not memory."""
+    one_thread = Batch(Dim3(1, 1, 1), np.zeros((1, 3), np.int64), warp_size=1)
+    host = Machine(simulation, one_thread, is_host=True)
+    for parameter in parameters_of(function_of(launcher)):
+        given = launch.arguments.get(parameter.name)
+        if given is None:
+            host.values[parameter] = stand_in(parameter, simulation.options.wording)
+        else:
+            host.values[parameter] = given_value(parameter, given)
 
-
-def sizes_asked_for(root: Op) -> list[Value]:
-    """These can be given as arguments can, by the name of the result."""
-    return [op.result for op in root.walk() if op.name in ("memref.dim", "gpu.grid_dim")]
-
-
-def stated_sizes(op: Op, settings: Settings) -> dict[Value, Any]:
-    sizes = sizes_asked_for([op, *op.ancestors()][-1]) if settings.arguments else []
-    return {size: given_value(size, settings.arguments[size.name]) for size in sizes if size.name in settings.arguments}
-
-
-def parameters_of(function: Op | None) -> list[Value]:
-    return (
-        function.regions[0].entry.arguments[: len(function.properties["function_type"].value.inputs)]
-        if function
-        else []
-    )
-
-
-def fresh(value: Value, wording: Wording, copies: int = 1) -> Any:
-    """What is known of an argument that nobody gave: of a memref, its shape."""
-    try:
-        if isinstance(value.type, MemRefType):
-            return new_view(value, value.type, copies=copies)
-    except Unknown as unknown:
-        return unknown
-    return Unknown(f"the argument {value} ({wording.ask_for_argument(value.name)})")
-
-
-def host_values(launch: Op, settings: Settings, named: dict[object, View]) -> dict[Value, Any]:
-    """What the host has worked out before the launch. Only arithmetic and views are followed, and not memory."""
-    host, function = Machine((1, 1, 1), 1, {}, settings), function_of(launch)
-    host.given, host.named = stated_sizes(launch, settings), named
-    for parameter in parameters_of(function):
-        given = settings.arguments.get(parameter.name)
-        host.values[parameter] = fresh(parameter, settings.wording) if given is None else given_value(parameter, given)
-    for enclosing in reversed([launch, *launch.ancestors()][:-1]):
-        assert enclosing.block and enclosing.block.region
-        for block in enclosing.block.region.blocks:
-            for argument in block.arguments:
-                host.values.setdefault(argument, Unknown(f"{argument}, which the host sets"))
-            for op in block:
-                if op is enclosing:
-                    break
-                if op.results or not op.has("isolated"):  # but not through another function
-                    _follow_on_host(host, op)
+    *path, _root = launcher, *launcher.ancestors()
+    for enclosing in reversed(path):
+        _follow_up_to(host, enclosing)
     return host.values
 
 
-def _follow_on_host(host: Machine, op: Op) -> None:
-    is_simple = op.has("pure") and not op.regions and not op.name.startswith(("gpu.", "nvvm."))
-    if is_simple and op.definition and not op.definition.reads and all(each in host.values for each in op.operands):
-        host.perform(*plan(op))
+def _follow_up_to(host: Machine, stop: Op) -> None:
+    """Follow the region that holds `stop`, without the ops from `stop` to the end of its block."""
+    assert stop.block and stop.block.region
+    for block in stop.block.region.blocks:
+        for argument in block.arguments:
+            host.values.setdefault(argument, Unknown(f"{argument}, which the host sets"))
+        for op in block:
+            if op is stop:
+                break
+            is_another_function = op.has("isolated") and not op.results
+            if not is_another_function:
+                _follow(host, op)
+
+
+def _follow(host: Machine, op: Op) -> None:
+    if _is_arithmetic(op) and all(operand in host.values for operand in op.operands):
+        host.perform([host.simulation.plan(op)])
         return
-    for inner in (each for each in op.walk() if not each.has("pure")):
-        for view in map(host.values.get, inner.operands):
-            if isinstance(view, View):
-                view.buffer.forget()
+    for inner in op.walk():
+        if not inner.has("pure"):
+            _forget_operands(host, inner)
     for result in op.results:
-        is_buffer = isinstance(result.type, MemRefType)
-        host.values[result] = (
-            fresh(result, host.wording)
-            if is_buffer and op.name == "gpu.alloc"
-            else Unknown.at(op, f"the host's {op.name}")
-        )
+        if op.name == "gpu.alloc" and isinstance(result.type, MemRefType):
+            host.values[result] = stand_in(result, host.simulation.options.wording)
+        else:
+            host.values[result] = Unknown.at(op, f"the host's {op.name}")
+
+
+def _is_arithmetic(op: Op) -> bool:
+    if not op.definition or op.regions or op.name.startswith(("gpu.", "nvvm.")):
+        return False
+    return op.has("pure") and not op.definition.reads
+
+
+def _forget_operands(host: Machine, op: Op) -> None:
+    for operand in op.operands:
+        view = host.values.get(operand)
+        if isinstance(view, View):
+            view.buffer.forget()

@@ -1,177 +1,218 @@
-"""The interpreter. All threads of the block take each op together; a mask says which of them really do."""
+"""The interpreter's loop. All threads of a batch take each op together, under a mask."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, get_args
 
 import numpy as np
 
-from irlab.ir import Block, Diagnostic, IRError, MemRefType, Op, Region, Value, limits
+from irlab.ir import Block, IRError, Op, Region, Value
 from irlab.ir.arrays import Array
-from irlab.simulator.mlir.memory import Buffer, View
-from irlab.simulator.mlir.settings import Settings
-from irlab.simulator.mlir.trace import Trace, Turn, describe
-from irlab.simulator.mlir.values import Unknown, first_unknown, has_numbers
+from irlab.simulator.events import Access, Branch, Listener, Site, Topic, Uncertain
+from irlab.simulator.launch import Batch
+from irlab.simulator.memory import Buffer, Space
+from irlab.simulator.mlir.memo import Memo
+from irlab.simulator.mlir.sites import Sites, is_shared
+from irlab.simulator.mlir.values import RuntimeValue, Unknown, View, as_rows
+from irlab.simulator.options import Options
 
-# An op's meaning is looked up once. It takes the machine and the operands, and gives the result, or a list of them.
-Action = Callable[..., Any]
-Meaning = Callable[[Op], Action]
-MEANINGS: dict[str, Meaning] = {}
-SEES_UNKNOWN: set[str] = set()
-
-_NO_ACCESS = ("memref.dealloc", "memref.extract_", "memref.rank", "gpu.launch_func", "func.return", "gpu.return", "cf.")
-
-
-def meaning(names: str, sees_unknown: bool = False) -> Callable[[Meaning], Meaning]:
-    """Unless it `sees_unknown`, an op with an unknown operand is not run, and its results are unknown."""
-
-    def register(function: Meaning) -> Meaning:
-        dialect, _, rest = names.partition(".")
-        for name in (f"{dialect}.{short}" for short in rest.split()):
-            MEANINGS[name] = function
-            SEES_UNKNOWN.update([name] * sees_unknown)
-        return function
-
-    return register
+# An action takes the machine and the operands. It gives the result, or a list of them.
+Outcome = RuntimeValue | list[RuntimeValue] | None
+Action = Callable[..., Outcome]
 
 
-def is_shared(value: Value) -> bool:
-    return isinstance(value.type, MemRefType) and value.type.is_shared
+class Step(NamedTuple):
+    """An op, ready to run. Its text has been read once, however often it runs."""
+
+    op: Op
+    action: Action
+    takes_unknown: bool  # otherwise an unknown operand makes the results unknown at once
 
 
-def is_shared_access(op: Op) -> bool:
-    """An op that irlab does not know may well read a shared buffer that it is given."""
-    if not op.definition:
-        return any(map(is_shared, op.operands))
-    if op.definition.reads or op.definition.writes:
-        return any(is_shared(v) for name in (op.definition.reads, op.definition.writes) if name for v in op.group(name))
-    is_plumbing = op.name in MEANINGS or op.has("terminator") or op.name.startswith(_NO_ACCESS)
-    return not is_plumbing and not any(map(is_shared, op.results)) and any(map(is_shared, op.operands))
+@dataclass
+class Simulation:
+    """What all batches of one kernel share."""
+
+    options: Options
+    listeners: Sequence[Listener]
+    sites: Sites
+    plan: Callable[[Op], Step]
+    grid: Sequence[RuntimeValue] = ()
+    shared_bytes: int | None = None  # of dynamic shared memory
+    named: dict[object, View] = field(default_factory=dict)  # globals and shared allocations
+    hides_shared: bool = False  # a cast has taken the memory space out of a shared memref's type
+    steps: dict[Block, list[Step]] = field(default_factory=dict)
+
+    @cached_property
+    def access_handlers(self) -> dict[Space, list[Callable[[Access], None]]]:
+        """The `on_access` of each listener that has one, by space. Accesses are most of a run."""
+        interested = [e for e in self.listeners if type(e).on_access is not Listener.on_access]
+        return {
+            space: [each.on_access for each in interested if space in each.spaces]
+            for space in get_args(Space)
+        }
+
+
+def _makes_no_sense(op: Op) -> IRError:
+    """irlab does not verify all that MLIR does, so an invalid op may get as far as being run."""
+    return IRError(op.location, f"this {op.name} makes no sense to run; does mlir-opt accept it?")
 
 
 class Machine:
-    def __init__(self, block: Sequence[int], lanes: int, traces: dict[Op, Trace], settings: Settings) -> None:
-        self.block, self.lanes, self.traces = block, lanes, traces
-        self.thread = np.arange(-(-math.prod(block) // lanes) * lanes)  # whole warps
-        self.ids: dict[str, list[Any]] = {}  # x, y and z of thread_id, block_dim and so on
-        self.values: dict[Value, Any] = {}
-        self.given: dict[Value, Any] = {}  # results that the user has stated, such as a size
-        self.buffers: dict[object, Buffer] = {}
-        self.named: dict[object, View] = {}  # the buffers that exist once: globals and shared allocations
-        self.active: Array = self.thread < math.prod(block)
-        self.doubt: Unknown | None = None  # set while it is not known whether the code runs at all
-        self.turns: tuple[Turn, ...] = ()
-        self.hides_shared = False  # a cast has taken the memory space out of some shared memref's type
-        self.calls: list[tuple[Op, bool]] = []  # each with whether it was made in doubt
-        self.warnings: dict[Op, Diagnostic] = {}
-        self.most_steps = self.steps_left = settings.max_steps
-        self.wording = settings.wording
-        self.warps_left = limits.WARP_ACCESSES
-        self._plans: dict[Block, list[tuple[Op, Action, bool]]] = {}
+    """The state of one batch of blocks while it runs."""
 
-    def run(self, block: Block, arguments: Sequence[Any] = ()) -> list[Any]:
-        """Returns what the block's terminator is given."""
-        values, last = self.values, block.last
-        assert last
-        values.update(zip(block.arguments, arguments, strict=True))
-        if block not in self._plans:
-            self._plans[block] = [plan(op) for op in block if op is not last]
-        self.spend(len(self._plans[block]) + 1, block.region.op if block.region else None)
-        for step in self._plans[block]:
-            self.perform(*step)
-        return [values[operand] for operand in last.operands]
+    def __init__(self, simulation: Simulation, batch: Batch, is_host: bool = False) -> None:
+        self.simulation = simulation
+        self.listeners = simulation.listeners
+        self.batch = batch
+        self.is_host = is_host
+        self.values: dict[Value, RuntimeValue] = {}
+        self.buffers: dict[object, Buffer] = {}  # by what allocated each
+        self.active: Array = batch.exists
+        self.live: Array = batch.exists
+        self.unknown_condition: Unknown | None = None  # while it is not known whether code runs
+        self.calls: list[tuple[Op, bool]] = []  # each callee, and whether it may not be running
+        self.steps_left = simulation.options.max_steps
+        self.memo = Memo(len(batch.threads))
 
-    def perform(self, op: Op, action: Action, sees_unknown: bool) -> None:
+    def run(self, block: Block, arguments: Sequence[RuntimeValue] = ()) -> list[RuntimeValue]:
+        """Run a block up to its terminator, and return the terminator's operands."""
+        terminator = block.last
+        assert terminator
+        steps = self.simulation.steps.get(block)
+        if steps is None:
+            steps = [self.simulation.plan(op) for op in block if op is not terminator]
+            self.simulation.steps[block] = steps
+        self.steps_left -= len(steps) + 1
+        if self.steps_left < 0:
+            raise self.out_of_steps(terminator.parent or terminator)
         values = self.values
-        operands = [values[operand] for operand in op.operands]
-        try:
-            outcome = (not sees_unknown and first_unknown(operands)) or action(self, *operands)
-        except Unknown as unknown:
-            outcome = unknown.with_traceback(None)
-        except IRError:
-            raise
-        except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
-            raise IRError(op.location, f"this {op.name} makes no sense to run; does mlir-opt accept it?") from error
-        if type(outcome) is list:
-            values.update(zip(op.results, outcome, strict=False))
-        else:
-            for result in op.results:
-                values[result] = self.given.get(result, outcome)
+        for argument, value in zip(block.arguments, arguments, strict=True):
+            values[argument] = value
+        self.perform(steps)
+        return [values[operand] for operand in terminator.operands]
 
-    def spend(self, steps: int, op: Op | None) -> None:
-        self.steps_left -= steps
-        if self.steps_left < 0 and op:
-            loop = next((each for each in (op, *op.ancestors()) if each.name.endswith((".for", ".while"))), op)
-            message = f"stopped at the step limit of {self.most_steps:,} ops: does this {loop.name} ever end?"
-            if self.wording.max_steps:
-                message += f" If it does, raise the limit with {self.wording.max_steps}"
-            raise IRError(loop.location, message)
+    def perform(self, steps: Sequence[Step]) -> None:
+        values = self.values
+        for op, action, takes_unknown in steps:
+            operands = []
+            outcome: Outcome = None
+            for operand in op.operands:
+                value = values[operand]
+                if type(value) is Unknown and not takes_unknown:
+                    outcome = value
+                    break
+                operands.append(value)
+            else:
+                try:
+                    outcome = action(self, *operands)
+                except Unknown as unknown:
+                    outcome = unknown.with_traceback(None)
+                except IRError:
+                    raise
+                except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
+                    raise _makes_no_sense(op) from error
+            if isinstance(outcome, list):
+                values.update(zip(op.results, outcome, strict=False))
+            elif outcome is not None:
+                for result in op.results:
+                    values[result] = outcome
+
+    def out_of_steps(self, op: Op) -> IRError:
+        loops = (each for each in (op, *op.ancestors()) if each.name.endswith((".for", ".while")))
+        loop = next(loops, op)
+        options = self.simulation.options
+        message = f"stopped at the step limit of {options.max_steps:,} ops: "
+        message += f"does this {loop.name} ever end?"
+        if options.wording.max_steps:
+            message += f" If it does, raise the limit with {options.wording.max_steps}"
+        return IRError(loop.location, message)
+
+    # Which threads run
 
     @contextmanager
-    def only(self, active: Array, doubt: Unknown | None = None) -> Iterator[None]:
-        saved = self.active, self.doubt, self.turns
-        self.active, self.doubt = active, self.doubt or doubt
+    def only(self, active: Array) -> Iterator[None]:
+        """Run with these threads. Afterwards the others join them again."""
+        outer_active = self.active
+        outer_iterations = self.batch.iterations
+        self.active = active
         try:
             yield
         finally:
-            self.active, self.doubt, self.turns = saved
+            self.active = outer_active
+            self.batch.iterations = outer_iterations
 
-    def run_in_doubt(self, regions: Sequence[Region], doubt: Unknown) -> Unknown:
-        """Once through code that may run any number of times, to learn what it may touch."""
-        with self.only(self.active, doubt):
-            for region in regions:
-                for block in region.blocks[1:]:  # which may use values of blocks that come later in the text
-                    self.values |= dict.fromkeys([*block.arguments, *(v for op in block for v in op.results)], doubt)
-                for block in region.blocks:
-                    if block.last:
-                        self.run(block, [doubt] * len(block.arguments))
-        return doubt
+    def any_active(self, condition: Array) -> bool:
+        """Whether the condition holds in some active thread."""
+        if not np.count_nonzero(condition):
+            return False
+        return bool((condition & as_rows(self.active, condition)).any())
 
-    def adopt(self, view: View) -> View:
-        self.buffers[view.buffer.origin] = view.buffer
+    def may_run(self, blocks: Sequence[Block], condition: Unknown) -> Unknown:
+        """Go once through code that may run any number of times, to learn what it may touch."""
+        outer_condition = self.unknown_condition
+        self.unknown_condition = outer_condition or condition
+        for block in blocks[1:]:  # which may use values of blocks that come later in the text
+            results = [result for op in block for result in op.results]
+            self.values |= dict.fromkeys([*block.arguments, *results], condition)
+        for block in blocks:
+            if block.last:
+                self.run(block, [condition] * len(block.arguments))
+        self.unknown_condition = outer_condition
+        return condition
+
+    def may_run_regions(self, regions: Sequence[Region], condition: Unknown) -> Unknown:
+        for region in regions:
+            self.may_run(region.blocks, condition)
+        return condition
+
+    # Memory
+
+    def adopt(self, origin: object, view: View) -> View:
+        """Take a buffer into this batch."""
+        view.buffer.start_batch(self.batch)
+        self.buffers[origin] = view.buffer
         return view
 
-    def forget(self, memref: Value, view: Any) -> None:
+    def forget(self, memref: Value, view: RuntimeValue) -> None:
         """Something wrote to this memref, at a place that is not known."""
-        for buffer in [view.buffer] if isinstance(view, View) else self.buffers.values():
-            if isinstance(view, View) or self.hides_shared or buffer.type.is_shared == is_shared(memref):
+        if isinstance(view, View):
+            view.buffer.forget()
+            return
+        for buffer in self.buffers.values():
+            is_in_same_space = (buffer.space == "shared") == is_shared(memref)
+            if is_in_same_space or self.simulation.hides_shared:
                 buffer.forget()
 
-    def trace(self, op: Op) -> Trace:
-        return self.traces.get(op) or self.traces.setdefault(op, Trace(op))
+    # Events
 
-    def whereabouts(self, thread: int) -> str:
-        x, y, z = (int(ids[thread]) for ids in self.ids["thread_id"])
-        place = f"lane {thread % self.lanes} of warp {thread // self.lanes} (thread {x}, {y}, {z})"
-        return ", in ".join(filter(None, [place, describe(self.turns, thread)]))
+    def site(self, op: Op) -> Site:
+        return self.simulation.sites[op]
 
+    def tell_uncertain(self, op: Op, topic: Topic, reason: str) -> None:
+        uncertain = Uncertain(self.site(op), topic, reason)
+        for listener in self.listeners:
+            listener.on_uncertain(uncertain)
 
-def plan(op: Op) -> tuple[Op, Action, bool]:
-    fits = all(has_numbers(value.type) or isinstance(value.type, MemRefType) for value in (*op.operands, *op.results))
-    if op.name in SEES_UNKNOWN or (op.name in MEANINGS and fits):
-        try:
-            return op, MEANINGS[op.name](op), op.name in SEES_UNKNOWN
-        except Unknown:
-            pass
-    return op, opaque(op), True
+    def is_sure_to_run(self, op: Op, topic: Topic) -> bool:
+        """Whether it is known that the op runs. If not, the listeners are told."""
+        if self.unknown_condition:
+            self.tell_uncertain(op, topic, f"how often it runs depends on {self.unknown_condition}")
+        return not self.unknown_condition
 
-
-def opaque(op: Op) -> Action:
-    """An op that is not interpreted may do anything to the buffers it is given, and run its regions at will."""
-    unknown, definition = (
-        Unknown(f"the {op.name} on line {op.location.line}, which irlab does not interpret"),
-        op.definition,
-    )
-    is_harmless = (op.has("pure") and not (definition and definition.writes)) or op.name.startswith(_NO_ACCESS)
-    has_no_cost_model = is_shared_access(op)
-
-    def action(machine: Machine, *operands: Any) -> Unknown:
-        if has_no_cost_model:
-            machine.trace(op).unknown = f"irlab has no cost model for this {op.name}"
-        for value, view in zip(op.operands, operands, strict=True):
-            if isinstance(value.type, MemRefType) and not (is_harmless and not op.name.startswith("linalg.")):
-                machine.forget(value, view)
-        return machine.run_in_doubt(op.regions, unknown) if op.regions else unknown
-
-    return action
+    def tell_branch(self, op: Op, ways: Array | Unknown | None, repeats: int = 1) -> None:
+        """`ways` numbers the way that each thread takes. None means that all take the same."""
+        if not self.is_sure_to_run(op, "branch"):
+            return
+        if isinstance(ways, Unknown):
+            self.tell_uncertain(op, "branch", f"which way it goes depends on {ways}")
+            return
+        by_warp = None
+        if ways is not None and len(ways) > 1:
+            by_warp = self.batch.by_warp(ways)
+        active = self.batch.by_warp(self.active)
+        branch = Branch(self.site(op), self.batch, active, by_warp, repeats)
+        for listener in self.listeners:
+            listener.on_branch(branch)

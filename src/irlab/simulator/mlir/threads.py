@@ -1,70 +1,140 @@
-"""Ops that tell a thread who it is, or hand it a neighbour's value."""
-
-import math
-from typing import Any
+"""Ops that tell a thread who it is, hand it a neighbour's value, or make it wait for others."""
 
 import numpy as np
 
-from irlab.dialects.gpu import AXES, REGISTERS
+from irlab.dialects.gpu import AXES
 from irlab.ir import Op
-from irlab.ir.arrays import Array
-from irlab.simulator.mlir.machine import Action, Machine, meaning
-from irlab.simulator.mlir.values import Unknown, first_unknown, truth, uniform
+from irlab.ir.arrays import Array, truth
+from irlab.simulator.events import AsyncCopies, Barrier
+from irlab.simulator.mlir.machine import Action, Machine
+from irlab.simulator.mlir.meanings import Meanings
+from irlab.simulator.mlir.values import RuntimeValue, Unknown, same_for_all
+
+MEANINGS = Meanings()
 
 NVVM_NAMES = {"tid": "thread_id", "ntid": "block_dim", "ctaid": "block_id", "nctaid": "grid_dim"}
+NVVM_REGISTERS = [f"nvvm.read.ptx.sreg.{name}.{axis}" for name in NVVM_NAMES for axis in AXES]
 
 
-@meaning("gpu.thread_id block_id block_dim grid_dim global_id")
-def coordinate(op: Op) -> Action:
-    name, axis = op.name.removeprefix("gpu."), AXES.index(op.properties["dimension"].body.split()[-1])
+def coordinate(machine: Machine, name: str, axis: int) -> RuntimeValue:
+    """The value of `gpu.NAME` along one axis."""
+    batch = machine.batch
+    if name == "grid_dim":
+        return machine.simulation.grid[axis]
+    if name == "block_dim":
+        return same_for_all(batch.block[axis])
 
-    def action(machine: Machine) -> Any:
-        if name != "global_id":
-            return machine.ids[name][axis]
-        block, size, thread = parts = [machine.ids[part][axis] for part in ("block_id", "block_dim", "thread_id")]
-        return first_unknown(parts) or block * size + thread
+    thread_id = batch.block.coordinates(batch.thread_in_block)[axis]
+    block_id: Array = batch.block_ids[:, axis]
+    if batch.block_count > 1:
+        block_id = block_id[batch.block_of_thread]
+    global_id: Array = block_id * batch.block[axis] + thread_id
+    return {"thread_id": thread_id, "block_id": block_id, "global_id": global_id}[name]
+
+
+@MEANINGS.of(
+    "gpu.thread_id",
+    "gpu.block_id",
+    "gpu.global_id",
+    "gpu.block_dim",
+    "gpu.grid_dim",
+    is_function=True,
+)
+def gpu_coordinate(op: Op) -> Action:
+    name = op.name.removeprefix("gpu.")
+    axis = AXES.index(op.properties["dimension"].body.split()[-1])
+    return lambda machine: coordinate(machine, name, axis)
+
+
+@MEANINGS.of(*NVVM_REGISTERS, is_function=True)
+def nvvm_register(op: Op) -> Action:
+    name, axis = op.name.split(".")[-2:]
+    return lambda machine: coordinate(machine, NVVM_NAMES[name], AXES.index(axis))
+
+
+@MEANINGS.of("gpu.lane_id", "nvvm.read.ptx.sreg.laneid", is_function=True)
+def lane_id(op: Op) -> Action:
+    return lambda machine: machine.batch.threads % machine.batch.warp_size
+
+
+@MEANINGS.of("gpu.subgroup_id", is_function=True)
+def warp_id(op: Op) -> Action:
+    return lambda machine: machine.batch.thread_in_block // machine.batch.warp_size
+
+
+@MEANINGS.of("gpu.subgroup_size")
+def warp_size(op: Op) -> Action:
+    return lambda machine: same_for_all(machine.batch.warp_size)
+
+
+@MEANINGS.of("gpu.num_subgroups")
+def warp_count(op: Op) -> Action:
+    return lambda machine: same_for_all(machine.batch.warps_per_block)
+
+
+def _source_lane(mode: str, lane: Array, offset: Array) -> Array:
+    match mode:
+        case "xor":
+            return lane ^ offset
+        case "up":
+            return lane - offset
+        case "down":
+            return lane + offset
+    return np.broadcast_to(offset, lane.shape)
+
+
+@MEANINGS.of("gpu.shuffle")
+def shuffle(op: Op) -> Action:
+    mode = op.properties["mode"].body.split()[-1]
+
+    def action(machine: Machine, value: Array, offset: Array, width: Array) -> list[RuntimeValue]:
+        batch = machine.batch
+        lane = batch.threads % batch.warp_size
+        source = _source_lane(mode, lane, offset)
+        is_valid = (source >= 0) & (source < np.minimum(width, batch.warp_size))
+        source_thread = batch.threads - lane + np.where(is_valid, source, lane)
+        is_there = is_valid & machine.active[source_thread]
+        if machine.any_active(~is_there):
+            return [Unknown.at(op, "the shuffle from a lane that is not there"), truth(is_valid)]
+        if len(value) == 1:
+            return [value, truth(is_valid)]
+        return [value[source_thread], truth(is_valid)]
 
     return action
 
 
-@meaning(f"nvvm.{REGISTERS}")
-def register(op: Op) -> Action:
-    name, axis = op.name.split(".")[-2:]
-    return lambda machine: machine.ids[NVVM_NAMES[name]][AXES.index(axis)]
+@MEANINGS.of("gpu.barrier", "nvvm.barrier0")
+def barrier(op: Op) -> Action:
+    """The threads run in step, so there is nothing to wait for. Only the listeners care."""
+
+    def action(machine: Machine) -> None:
+        if not machine.is_sure_to_run(op, "barrier"):
+            return
+        batch = machine.batch
+        active = batch.by_warp(machine.active)
+        event = Barrier(machine.site(op), batch, "block", active, batch.by_warp(machine.live))
+        for listener in machine.listeners:
+            listener.on_barrier(event)
+
+    return action
 
 
-@meaning("gpu.lane_id")
-@meaning("nvvm.read.ptx.sreg.laneid")
-def lane_id(op: Op) -> Action:
-    return lambda machine: machine.thread % machine.lanes
+@MEANINGS.of("nvgpu.device_async_create_group", "nvgpu.device_async_wait", takes_unknown=True)
+def async_copies(op: Op) -> Action:
+    """A copy is done as soon as it is asked for. Only the listeners care when it is awaited."""
+    token = Unknown("a token")
+    pending = getattr(op.properties.get("numGroups"), "value", 0)
 
-
-@meaning("gpu.subgroup_id")
-def warp_id(op: Op) -> Action:
-    return lambda machine: machine.thread // machine.lanes
-
-
-@meaning("gpu.subgroup_size")
-def warp_size(op: Op) -> Action:
-    return lambda machine: uniform(machine.lanes)
-
-
-@meaning("gpu.num_subgroups")
-def warp_count(op: Op) -> Action:
-    return lambda machine: uniform(math.ceil(len(machine.thread) / machine.lanes))
-
-
-@meaning("gpu.shuffle")
-def shuffle(op: Op) -> Action:
-    mode = op.properties["mode"].body.split()[-1]
-
-    def action(machine: Machine, value: Array, offset: Array, width: Array) -> list[Any]:
-        lane = machine.thread % machine.lanes
-        source = {"xor": lane ^ offset, "up": lane - offset, "down": lane + offset, "idx": offset + 0 * lane}[mode]
-        valid = (source >= 0) & (source < np.minimum(width, machine.lanes))
-        thread = machine.thread - lane + np.where(valid, source, lane)
-        if (machine.active & ~(valid & machine.active[thread])).any():
-            return [Unknown.at(op, "the shuffle from a lane that is not there"), truth(valid)]
-        return [value[thread] if len(value) > 1 else value, truth(valid)]
+    def action(machine: Machine, *_tokens: RuntimeValue) -> Unknown:
+        if not machine.is_sure_to_run(op, "barrier"):
+            return token
+        active = machine.batch.by_warp(machine.active)
+        if op.name == "nvgpu.device_async_wait":
+            event = AsyncCopies(machine.site(op), machine.batch, "wait", active, pending)
+        else:
+            event = AsyncCopies(machine.site(op), machine.batch, "commit", active)
+        for listener in machine.listeners:
+            listener.on_async_copies(event)
+        return token
 
     return action

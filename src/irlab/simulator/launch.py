@@ -1,0 +1,202 @@
+"""How a kernel is launched, and the batches of blocks in which the simulator runs it."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from irlab.ir import limits
+from irlab.ir.arrays import Array
+
+Size = int | str | Sequence[int]  # 32, "32x8" or (32, 8)
+
+WHOLE_GRID = "all"
+BATCH_THREADS = 2**14  # enough to make Python's share of the time small; more is no faster
+BATCH_BYTES = 2**24
+
+
+class LaunchError(ValueError):
+    """A grid, block or argument that does not fit the kernel."""
+
+
+class Dim3(NamedTuple):
+    x: int
+    y: int
+    z: int
+
+    @classmethod
+    def of(cls, given: Size, what: str, least: int = 1) -> "Dim3":
+        if isinstance(given, str):
+            parts = re.split(r"\s*[x,×]\s*", given.strip())
+        else:
+            parts = [str(part) for part in np.ravel(given)]
+        numbers = [int(part) for part in parts if re.fullmatch("[0-9]{1,9}", part)]
+        if len(numbers) != len(parts) or len(numbers) not in (1, 2, 3) or min(numbers) < least:
+            raise LaunchError(
+                f"a {what} is one to three whole numbers from {least} up, such as 32x8, "
+                f"not {given!r:.60}"
+            )
+        x, y, z, *_ = *numbers, least, least
+        return cls(x, y, z)
+
+    @property
+    def size(self) -> int:
+        return self.x * self.y * self.z
+
+    def coordinates(self, numbers: Array) -> list[Array]:
+        """The x, y and z of threads or blocks that are numbered in order, with x fastest."""
+        rows, x = np.divmod(numbers, self.x)
+        z, y = np.divmod(rows, self.y)
+        return [x, y, z]
+
+    def __str__(self) -> str:
+        return f"{self.x} x {self.y} x {self.z}"
+
+
+@dataclass(frozen=True)
+class Launch:
+    """What the user says about a launch. Where a size is None, the program's own is used."""
+
+    grid: Dim3 | None = None
+    block: Dim3 | None = None
+    arguments: Mapping[str, object] = field(default_factory=dict)  # numbers and arrays, by name
+    shared_bytes: int | None = None  # of dynamic shared memory
+    only_block: Dim3 | None = None  # the id of the one block to run, or None to run them all
+
+    @classmethod
+    def of(
+        cls,
+        grid: Size | None = None,
+        block: Size | None = None,
+        arguments: Mapping[str, object] | None = None,
+        shared_mem: int | None = None,
+        block_id: Size = 0,
+    ) -> "Launch":
+        """A launch from the options of `irlab.profile`. With no grid, one block runs."""
+        block_size = None if block is None else Dim3.of(block, "block size")
+        if block_size and block_size.size > limits.THREADS:
+            raise LaunchError(
+                f"a block has at most {limits.THREADS} threads, not {block_size.size}"
+            )
+        if shared_mem is not None and shared_mem not in range(2**31):
+            raise LaunchError(f"dynamic shared memory is a number of bytes, not {shared_mem!r:.60}")
+        named = {str(name).removeprefix("%"): value for name, value in (arguments or {}).items()}
+
+        only_block = Dim3.of(block_id, "block id", least=0)
+        if grid is None:
+            return cls(None, block_size, named, shared_mem, only_block)
+        if any(only_block):
+            raise LaunchError("a grid runs all its blocks, so it cannot have a block id too")
+        if isinstance(grid, str) and grid.strip() == WHOLE_GRID:
+            return cls(None, block_size, named, shared_mem)
+        return cls(Dim3.of(grid, "grid size"), block_size, named, shared_mem)
+
+
+def named_arguments(texts: Sequence[str]) -> dict[str, str]:
+    """Arguments from `n=64, m=3`. In a pass's options, where `=` is taken, `n:64` does too."""
+    arguments = {}
+    for pair in ",".join(texts).split(","):
+        if not pair.strip():
+            continue
+        parts = re.split(r"\s*[=:]\s*", pair.strip())
+        if len(parts) != 2:
+            raise LaunchError(f"an argument is given as NAME=VALUE, not {'='.join(parts)!r:.60}")
+        name, value = parts
+        arguments[name] = value
+    return arguments
+
+
+class Iteration(NamedTuple):
+    """How far one loop has come."""
+
+    number: int
+    counter: str = ""  # its name, if the loop has one
+    values: Array | None = None  # of the counter: one for each thread, or one for all
+
+
+def describe_iterations(iterations: Sequence[Iteration], thread: int) -> str:
+    """Such as "iteration 2 (%i = 16)", with the outermost loop first."""
+    parts = []
+    for number, counter, values in iterations:
+        if values is None:
+            parts.append(str(number))
+        else:
+            parts.append(f"{number} ({counter} = {values[min(thread, len(values) - 1)]})")
+    return f"iteration {', '.join(parts)}"
+
+
+@dataclass(eq=False)
+class Batch:
+    """Blocks that run side by side. Threads are numbered through, each block in whole warps."""
+
+    block: Dim3
+    block_ids: Array  # [block, axis]
+    warp_size: int
+    number: int = 0  # how many batches of this kernel came before
+    iterations: tuple[Iteration, ...] = ()  # of the loops that the threads are in just now
+
+    @property
+    def block_count(self) -> int:
+        return len(self.block_ids)
+
+    @cached_property
+    def warps_per_block(self) -> int:
+        return math.ceil(self.block.size / self.warp_size)
+
+    @cached_property
+    def lanes_per_block(self) -> int:
+        return self.warps_per_block * self.warp_size
+
+    @cached_property
+    def threads(self) -> Array:
+        return np.arange(self.block_count * self.lanes_per_block)
+
+    @cached_property
+    def block_of_thread(self) -> Array:
+        return self.threads // self.lanes_per_block
+
+    @cached_property
+    def thread_in_block(self) -> Array:
+        return self.threads % self.lanes_per_block
+
+    @cached_property
+    def exists(self) -> Array:
+        """False for the lanes that only fill up a block's last warp."""
+        return self.thread_in_block < self.block.size
+
+    def by_warp(self, per_thread: Array) -> Array:
+        """The values as [warp, lane]. A single value stands for all threads."""
+        if len(per_thread) == 1:
+            per_thread = per_thread.repeat(len(self.threads))
+        return per_thread.reshape(-1, self.warp_size)
+
+    def describe(self, thread: int) -> str:
+        """Which thread this is and where its loops are, for a message."""
+        block, in_block = divmod(thread, self.lanes_per_block)
+        warp, lane = divmod(in_block, self.warp_size)
+        x, y, z = self.block.coordinates(np.array(in_block))
+        words = f"lane {lane} of warp {warp} (thread {x}, {y}, {z})"
+        if self.block_count > 1 or self.number:
+            words += " of block ({}, {}, {})".format(*self.block_ids[block])
+        if self.iterations:
+            words += f", in {describe_iterations(self.iterations, thread)}"
+        return words
+
+
+def batches(grid: Dim3, block: Dim3, warp_size: int, bytes_per_block: int) -> Iterator[Batch]:
+    """All blocks of a grid in order, as many to a batch as the simulator has room for."""
+    lanes_per_block = math.ceil(block.size / warp_size) * warp_size
+    if grid.size * lanes_per_block > limits.LAUNCH_THREADS:
+        raise LaunchError(
+            f"a grid of {grid} blocks is over irlab's limit of {limits.LAUNCH_THREADS:,} threads: "
+            "give a smaller one"
+        )
+    room = min(BATCH_THREADS // lanes_per_block, BATCH_BYTES // max(bytes_per_block, 1))
+    blocks_per_batch = max(room, 1)
+    for number, first in enumerate(range(0, grid.size, blocks_per_batch)):
+        blocks = np.arange(first, min(first + blocks_per_batch, grid.size))
+        yield Batch(block, np.stack(grid.coordinates(blocks), axis=1), warp_size, number)

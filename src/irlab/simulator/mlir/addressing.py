@@ -1,0 +1,207 @@
+"""From a memref and its indices to addresses: where each lane points, and whether it may."""
+
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+import numpy as np
+
+from irlab.ir import Op
+from irlab.ir.arrays import Array
+from irlab.simulator.events import Access, Fault
+from irlab.simulator.memory import Space
+from irlab.simulator.mlir.allocation import ADDRESS_LIMIT
+from irlab.simulator.mlir.arithmetic import affine_map
+from irlab.simulator.mlir.footprints import Footprint
+from irlab.simulator.mlir.machine import Machine
+from irlab.simulator.mlir.reach import Reach
+from irlab.simulator.mlir.sites import is_shared
+from irlab.simulator.mlir.values import RuntimeValue, Unknown, View, first_unknown
+from irlab.words import counted
+
+LARGEST_SHARED = 2**31 - 2**16  # bytes, so that a shared address fits in 32 bits
+PART_OF_A_VECTOR = "a lane moves only part of a vector, and how that is done is up to the lowering"
+
+
+class Addressing:
+    """The addresses of a load or store. An async copy has one of these for each side."""
+
+    def __init__(self, op: Op, source_side: bool = False) -> None:
+        assert op.definition
+        self.op = op
+        self.footprint = Footprint.of(op, source_side)
+        self.memref = op[self.footprint.memref]
+        self.memref_at = op.definition.span(op, self.footprint.memref).start
+        self._indices_at = op.definition.span(op, self.footprint.indices)
+        self._is_source_side = source_side
+        self._map = affine_map(op, op.properties["map"]) if "map" in op.properties else None
+
+    def execute(
+        self, machine: Machine, operands: Sequence[RuntimeValue], mask: RuntimeValue | None = None
+    ) -> Reach | None:
+        """Work out where the active threads point, and tell the listeners. None if unknown."""
+        view = operands[self.memref_at]
+        if machine.unknown_condition:
+            machine.is_sure_to_run(self.op, self._space(machine, view))
+            return None
+        # This is the simulator's hottest path, so it looks in the memo by itself.
+        indices = operands[self._indices_at]
+        key = (self, id(machine.active), id(view), id(mask), *map(id, indices))
+        found = machine.memo.results.get(key)
+        if found:
+            reach = found[0]
+        else:
+            reach = self._reach(machine, view, mask, indices)
+            inputs = machine.active, view, mask, indices
+            machine.memo.keep(key, reach, inputs, weight=len(self.footprint.steps))
+        if not isinstance(reach, Reach):
+            return None
+        for access in reach.events:
+            for handle in machine.simulation.access_handlers[access.space]:
+                handle(access)
+        return reach
+
+    def _space(self, machine: Machine, view: RuntimeValue) -> Space:
+        if isinstance(view, View):
+            return view.buffer.space
+        if is_shared(self.memref) or machine.simulation.hides_shared:
+            return "shared"
+        return "global"
+
+    def _reach(
+        self,
+        machine: Machine,
+        view: RuntimeValue,
+        mask: RuntimeValue | None,
+        inputs: Sequence[RuntimeValue],
+    ) -> Reach | None:
+        mapped = self._map(machine, inputs) if self._map else inputs
+        if isinstance(mapped, Unknown):
+            return self._give_up(machine, view, mapped)
+        if unknown := first_unknown([view, *mapped, mask]):
+            return self._give_up(machine, view, unknown)
+        assert isinstance(view, View) and not isinstance(mask, Unknown | View)
+        indices = cast(Sequence[Array], mapped)
+        may_overrun = self.footprint.may_overrun
+        if may_overrun and any(view.sizes[dim] is None for dim in may_overrun):
+            edge = Unknown(f"the size of {self.memref}, at which the transfer stops")
+            if view.buffer.space == "shared":
+                return self._give_up(machine, view, edge)
+            machine.tell_uncertain(self.op, view.buffer.space, f"its address depends on {edge}")
+
+        starts = view.offset
+        for index, stride in zip(indices, view.strides, strict=True):
+            starts = starts + index * stride
+        if len(starts) == 1:
+            starts = starts.repeat(len(machine.active))
+        enabled = self._enabled(machine, view, indices, mask)
+        reach = Reach(machine.batch, self.footprint, view, starts, enabled)
+        if not self._is_plainly_inside(view, indices) and self._is_outside(machine, reach, indices):
+            return None
+        reach.events = self._instructions(machine, reach)
+        return reach
+
+    def _give_up(self, machine: Machine, view: RuntimeValue, unknown: Unknown) -> Reach | None:
+        space = self._space(machine, view)
+        machine.tell_uncertain(self.op, space, f"its address depends on {unknown}")
+        return None
+
+    def _enabled(
+        self, machine: Machine, view: View, indices: Sequence[Array], mask: Array | None
+    ) -> Array:
+        """[thread, element], or [thread, 1] if each thread moves all of its elements or none."""
+        footprint = self.footprint
+        enabled = machine.active[:, None]
+        if footprint.lanes:
+            lane = machine.batch.threads % machine.batch.warp_size
+            enabled = enabled & (lane < footprint.lanes)[:, None]
+        if mask is not None:
+            enabled = enabled & (mask.reshape(len(mask), -1) != 0)
+        for dim in footprint.may_overrun:
+            size = view.sizes[dim]
+            if size is not None:
+                reached = indices[dim][:, None] + footprint.steps[:, dim]
+                enabled = enabled & (reached < np.reshape(size, (-1, 1)))
+        return enabled
+
+    def _is_plainly_inside(self, view: View, indices: Sequence[Array]) -> bool:
+        """A quick test that nearly every access passes: even idle lanes point into the buffer."""
+        if not view.is_whole or view.buffer.size is None or view.buffer.size > LARGEST_SHARED:
+            return False
+        for index, size, extent in zip(indices, view.sizes, self.footprint.extents, strict=True):
+            as_unsigned = index.view(np.uint64)  # so that a negative index is huge
+            if not isinstance(size, int) or int(as_unsigned[as_unsigned.argmax()]) + extent > size:
+                return False
+        return True
+
+    def _is_outside(self, machine: Machine, reach: Reach, indices: Sequence[Array]) -> bool:
+        """Whether an active thread is out of bounds. If so, the listeners are told."""
+        outside = [each & reach.enabled for each in self._past_bounds(reach, indices)]
+        threads = [int(each.any(axis=1).argmax()) for each in outside if each.any()]
+        if not threads:
+            return False
+        thread = min(threads)
+        index = ", ".join(str(each[min(thread, len(each) - 1)]) for each in indices)
+        asked = f"[{index}] of {self.memref.type}"
+        if len(self.footprint.steps) > 1:
+            asked = f"{counted(len(self.footprint.steps), 'element')} from {asked}"
+        if not reach.view.is_whole:
+            asked += f", a view of {reach.view.buffer_type}"
+        who = machine.batch.describe(thread)
+        self._fault(machine, reach, f"out of bounds: {who} asks for {asked}")
+        return True
+
+    def _past_bounds(self, reach: Reach, indices: Sequence[Array]) -> Iterator[Array]:
+        """For each bound, which [thread, element] pass it, whether they are enabled or not."""
+        view = reach.view
+        for first, steps, size in zip(indices, self.footprint.steps.T, view.sizes, strict=True):
+            index = first[:, None] + steps
+            yield index < 0
+            if size is not None:
+                yield index >= np.reshape(size, (-1, 1))
+
+        end = LARGEST_SHARED if view.buffer.space == "shared" else ADDRESS_LIMIT
+        if view.buffer.size is not None:
+            end = min(end, view.buffer.size)
+        addresses = reach.starts[:, None] + reach.element_offsets()
+        yield (addresses < 0) | (addresses > end - self.footprint.element_bytes)
+
+    def _instructions(self, machine: Machine, reach: Reach) -> list[Access]:
+        """A wide vector, or one that crosses rows, takes several instructions."""
+        footprint = self.footprint
+        buffer = reach.view.buffer
+        width = footprint.width(reach.view.strides[-1:] == [footprint.element_bytes])
+        addresses, is_moved = reach.pieces(width)
+        # An async copy that is cut short still reads its source with one instruction.
+        if reach.enabled.shape[1] > 1 and not self._is_source_side:
+            is_partial = np.repeat(is_moved, width, axis=1) != reach.enabled_bytes()
+            if is_partial.any():
+                machine.tell_uncertain(self.op, buffer.space, PART_OF_A_VECTOR)
+
+        site = machine.site(self.op)
+        batch = machine.batch
+        kind = footprint.instruction
+        is_aligned = reach.view.is_whole and width == footprint.element_bytes
+        instructions = []
+        for piece in range(addresses.shape[1]):
+            starts = addresses[:, piece].reshape(-1, batch.warp_size)
+            active = is_moved[:, piece].reshape(-1, batch.warp_size)
+            access = Access(site, batch, buffer.space, kind, width, buffer, starts, active)
+            if buffer.space == "shared" and not is_aligned:
+                self._check_alignment(machine, reach, access)
+            instructions.append(access)
+        return instructions
+
+    def _check_alignment(self, machine: Machine, reach: Reach, access: Access) -> None:
+        width = access.width
+        excess = access.addresses & (width - 1)
+        is_misaligned = access.active & (excess != 0)
+        if np.count_nonzero(is_misaligned):
+            thread = int(is_misaligned.argmax())
+            address = access.addresses.flat[thread]
+            moves = f"moves {width} bytes at byte {address}, which is no multiple of {width}"
+            self._fault(machine, reach, f"misaligned: {machine.batch.describe(thread)} {moves}")
+
+    def _fault(self, machine: Machine, reach: Reach, what: str) -> None:
+        fault = Fault(machine.site(self.op), reach.view.buffer.space, f"{self.op.name} is {what}")
+        for listener in machine.listeners:
+            listener.on_fault(fault)

@@ -1,0 +1,39 @@
+"""Running an op that irlab does not interpret, by assuming the worst of it."""
+
+from irlab.ir import MemRefType, Op, Value
+from irlab.simulator.memory import Space
+from irlab.simulator.mlir.machine import Action, Machine
+from irlab.simulator.mlir.sites import MOVE_NOTHING, accessed_memrefs, is_shared
+from irlab.simulator.mlir.values import RuntimeValue, Unknown, View
+
+
+def opaque(op: Op) -> Action:
+    """The op may do anything to the buffers that it is given, and run its regions at will."""
+    unknown = Unknown(f"the {op.name} on line {op.location.line}, which irlab does not interpret")
+    accessed = accessed_memrefs(op)
+    may_write = _may_write(op)
+
+    def action(machine: Machine, *operands: RuntimeValue) -> Unknown:
+        for operand, value in zip(op.operands, operands, strict=True):
+            if operand in accessed:
+                reason = f"irlab has no cost model for this {op.name}"
+                machine.tell_uncertain(op, _space_of(operand, value), reason)
+            if may_write and isinstance(operand.type, MemRefType):
+                machine.forget(operand, value)
+        return machine.may_run_regions(op.regions, unknown)
+
+    return action
+
+
+def _may_write(op: Op) -> bool:
+    if op.name.startswith("linalg."):  # which is pure on tensors only
+        return True
+    if op.name.startswith(MOVE_NOTHING):
+        return False
+    return not op.has("pure") or bool(op.definition and op.definition.writes)
+
+
+def _space_of(memref: Value, view: RuntimeValue) -> Space:
+    if isinstance(view, View):
+        return view.buffer.space
+    return "shared" if is_shared(memref) else "global"
