@@ -39,6 +39,7 @@ SLOW = [
     "tests/course/test_progress.py::test_a_released_copy_in_two_kernels_and_then_a_third",
     "tests/test_project.py::test_a_pages_links_lead_somewhere_and_its_examples_run",
     "tests/test_lessons.py::test_a_changed_number_in_the_model_makes_nbval_fail",
+    "tests/simulator/test_solve_pass.py::test_random_kernels_keep_their_outputs_and_never_get_slower",
     "tests/test_tiers.py",
     "notebooks",
 ]
@@ -96,6 +97,14 @@ def starting_rank(test_id):
         if covers(file_of(entry), test_id):
             return rank
     return len(SLOW)
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Spares each worker the seconds that it takes to load the slow files."""
+    if not config.getoption("quick") or not collection_path.is_relative_to(config.rootpath):
+        return None
+    name = collection_path.relative_to(config.rootpath).as_posix()
+    return True if is_slow(name) else None  # False would overrule pytest's own exclusions
 
 
 @pytest.hookimpl(trylast=True)
