@@ -94,8 +94,9 @@ def random_kernel(draw):
         )
         read = f"%v = affine.vector_load %tile[{', '.join(subscripts)}] : {tile}, {vector}"
     elif kind in ("transfer", "overrun"):
-        promise = "{in_bounds = [true]}" * (kind == "transfer")
-        shift = f"%last = affine.apply affine_map<(c, t) -> (c + t mod 2 * {4 * (kind == 'overrun')})>({names[-1]}, %t)\n"
+        promise = "{in_bounds = [true]}" if kind == "transfer" else ""
+        overrun = 4 if kind == "overrun" else 0
+        shift = f"%last = affine.apply affine_map<(c, t) -> (c + t mod 2 * {overrun})>({names[-1]}, %t)\n"
         read = f"{shift}%v = vector.transfer_read %tile[{', '.join([*names[:-1], '%last'])}], %pad {promise} : {tile}, {vector}"
     elif kind == "subview":
         view, ones = (

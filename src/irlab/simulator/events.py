@@ -4,6 +4,7 @@ An event's arrays are indexed [warp, lane] over all warps of its batch, block af
 never change, so a listener may keep them. Events come in the order in which the threads run.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -129,3 +130,9 @@ class Listener:
 
     def on_finish(self) -> None:
         """Called once, after the last kernel."""
+
+
+def overriding(method: str, listeners: Sequence[Listener]) -> list[Listener]:
+    """The listeners that do something in this method. An event that none hears need not be made."""
+    default = getattr(Listener, method)
+    return [each for each in listeners if getattr(type(each), method) is not default]

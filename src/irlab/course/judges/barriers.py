@@ -13,8 +13,7 @@ import numpy as np
 
 from irlab.ir import Module, Op
 from irlab.ir.structure import find_symbol
-from irlab.profiler import Profile
-from irlab.simulator.mlir import Trace
+from irlab.profiler import Profile, Trace
 
 BARRIERS = ("gpu.barrier", "nvvm.barrier0")
 KERNELS = ("gpu.launch", "gpu.func")

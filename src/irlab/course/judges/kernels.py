@@ -12,7 +12,7 @@ from irlab.course.judges.compiler import parsed
 from irlab.ir import IRError, Module
 from irlab.ir.arrays import Array
 from irlab.profiler import Profile, profile
-from irlab.simulator.mlir.settings import SettingsError
+from irlab.simulator import LaunchError
 
 SIZE = 32
 KEPT = "%in[%row, %tx]", "%out[%row, %tx]"
@@ -64,7 +64,7 @@ def judge_transpose(answer: object, random: Random) -> Mistake | None:
         result = _run(module, data)
     except IRError as error:
         return Mistake("", "a kernel that runs", str(error))
-    except SettingsError as error:
+    except LaunchError as error:
         return Mistake("", "%in and %out as they were, each a memref<32x32xf32>", str(error))
     if result.diagnostics:
         fault = result.diagnostics[0]

@@ -58,6 +58,8 @@ class Addressing:
         for access in reach.events:
             for handle in machine.simulation.access_handlers[access.space]:
                 handle(access)
+            if machine.taped is not None:
+                machine.taped.append((machine.batch.iterations[-1], access))
         return reach
 
     def _space(self, machine: Machine, view: RuntimeValue) -> Space:

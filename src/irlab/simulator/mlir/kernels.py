@@ -87,7 +87,8 @@ def _static_bytes(value: Value) -> int:
     type = value.type
     if not isinstance(type, MemRefType) or not type.has_static_shape:
         return 0
-    return type.num_elements * (byte_size(type.element_type) or 1)
+    element_bytes = byte_size(type.element_type) or 1
+    return type.num_elements * element_bytes
 
 
 def _callee(op: Op) -> Op | None:

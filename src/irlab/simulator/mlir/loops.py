@@ -13,6 +13,7 @@ from irlab.simulator.launch import Iteration
 from irlab.simulator.mlir.arithmetic import affine_map
 from irlab.simulator.mlir.machine import Action, Machine, Outcome
 from irlab.simulator.mlir.meanings import Meanings
+from irlab.simulator.mlir.replay import Replayer
 from irlab.simulator.mlir.values import RuntimeValue, Unknown, all_merged, same_for_all
 
 MEANINGS = Meanings()
@@ -39,6 +40,7 @@ class CountedLoop:
         self.width: int = counter.type.width
         self.is_unsigned = "unsignedCmp" in op.properties
         self.length = sum(1 for _ in self.body)
+        self.replayer = Replayer(self.body)
 
     def run(
         self, machine: Machine, lower: Bound, upper: Bound, step: Bound, *initial: RuntimeValue
@@ -52,14 +54,19 @@ class CountedLoop:
 
         threads = machine.active
         trips = machine.memo.recall(self._count_trips, machine, threads, lower, upper, step)
-        if trips.most * self.length > machine.steps_left:  # say so now, not after all those steps
+        steps = trips.most * self.length
+        if steps > machine.steps_left:  # say so now, not after all those steps
             raise machine.out_of_steps(self.op)
         self._tell_tests(machine, trips)
+        iterate = functools.partial(self._iterate, machine, trips, lower, step, list(initial))
+        return self.replayer.run(machine, (lower, upper, step, *initial), steps, iterate)
 
+    def _iterate(
+        self, machine: Machine, trips: Trips, lower: Array, step: Array, carried: list[RuntimeValue]
+    ) -> list[RuntimeValue]:
         batch = machine.batch
         outer = batch.iterations
-        carried = list(initial)
-        with machine.only(threads):
+        with machine.only(machine.active):
             for number, counter in enumerate(self._counters(machine, lower, step, trips.most)):
                 batch.iterations = (*outer, Iteration(number, self.counter_name, counter))
                 if number < trips.fewest:

@@ -10,8 +10,8 @@ import numpy as np
 
 from irlab.ir import Block, IRError, Op, Region, Value
 from irlab.ir.arrays import Array
-from irlab.simulator.events import Access, Branch, Listener, Site, Topic, Uncertain
-from irlab.simulator.launch import Batch
+from irlab.simulator.events import Access, Branch, Listener, Site, Topic, Uncertain, overriding
+from irlab.simulator.launch import Batch, Iteration
 from irlab.simulator.memory import Buffer, Space
 from irlab.simulator.mlir.memo import Memo
 from irlab.simulator.mlir.sites import Sites, is_shared
@@ -48,11 +48,15 @@ class Simulation:
     @cached_property
     def access_handlers(self) -> dict[Space, list[Callable[[Access], None]]]:
         """The `on_access` of each listener that has one, by space. Accesses are most of a run."""
-        interested = [e for e in self.listeners if type(e).on_access is not Listener.on_access]
+        interested = overriding("on_access", self.listeners)
         return {
             space: [each.on_access for each in interested if space in each.spaces]
             for space in get_args(Space)
         }
+
+    @cached_property
+    def barrier_listeners(self) -> list[Listener]:
+        return overriding("on_barrier", self.listeners)
 
 
 def _makes_no_sense(op: Op) -> IRError:
@@ -76,6 +80,7 @@ class Machine:
         self.calls: list[tuple[Op, bool]] = []  # each callee, and whether it may not be running
         self.steps_left = simulation.options.max_steps
         self.memo = Memo(len(batch.threads))
+        self.taped: list[tuple[Iteration, Access]] | None = None  # while replay.py records
 
     def run(self, block: Block, arguments: Sequence[RuntimeValue] = ()) -> list[RuntimeValue]:
         """Run a block up to its terminator, and return the terminator's operands."""
@@ -89,8 +94,8 @@ class Machine:
         if self.steps_left < 0:
             raise self.out_of_steps(terminator.parent or terminator)
         values = self.values
-        for argument, value in zip(block.arguments, arguments, strict=True):
-            values[argument] = value
+        for position, argument in enumerate(block.arguments):
+            values[argument] = arguments[position]
         self.perform(steps)
         return [values[operand] for operand in terminator.operands]
 

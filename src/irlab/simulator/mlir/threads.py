@@ -108,12 +108,13 @@ def barrier(op: Op) -> Action:
     """The threads run in step, so there is nothing to wait for. Only the listeners care."""
 
     def action(machine: Machine) -> None:
-        if not machine.is_sure_to_run(op, "barrier"):
+        listeners = machine.simulation.barrier_listeners
+        if not machine.is_sure_to_run(op, "barrier") or not listeners:
             return
         batch = machine.batch
         active = batch.by_warp(machine.active)
         event = Barrier(machine.site(op), batch, "block", active, batch.by_warp(machine.live))
-        for listener in machine.listeners:
+        for listener in listeners:
             listener.on_barrier(event)
 
     return action
