@@ -18,7 +18,7 @@ SPLICED_OPERANDS = 10_000
 EXPANDED_ELEMENTS = 2**22  # of a constant that a fold goes through one by one
 
 # The profiler's.
-STEPS = 2_000_000  # ops run, each for the whole block at once
+STEPS = 2_000_000  # ops run, each for a whole batch of blocks at once
 WARP_ACCESSES = 2_000_000  # that differ from one another
 THREADS = 1024
 LAUNCH_THREADS = 2**26  # in all blocks of a grid
