@@ -82,7 +82,8 @@ class Launch:
             raise LaunchError(
                 f"a block has at most {limits.THREADS} threads, not {block_size.size}"
             )
-        if shared_mem is not None and shared_mem not in range(2**31):
+        is_bytes = isinstance(shared_mem, int | np.integer) and 0 <= shared_mem < 2**31
+        if shared_mem is not None and not is_bytes:
             raise LaunchError(f"dynamic shared memory is a number of bytes, not {shared_mem!r:.60}")
         named = {str(name).removeprefix("%"): value for name, value in (arguments or {}).items()}
 
