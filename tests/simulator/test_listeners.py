@@ -176,3 +176,18 @@ def test_listeners_and_events_know_no_language(module):
     imports = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
     assert not any("mlir" in node.module or "dialects" in node.module for node in imports)
     assert "Op" not in {alias.name for node in imports for alias in node.names}
+
+
+def test_a_listeners_mistake_is_its_own_and_cannot_change_the_report():
+    class Misspelt(Listener):
+        def on_barrier(self, barrier):
+            return barrier.line
+
+    class Overwriting(Listener):
+        def on_access(self, access):
+            access.addresses //= 4
+
+    with pytest.raises(AttributeError, match="line"):
+        irlab.profile(TILED, listeners=[Misspelt()])
+    with pytest.raises(ValueError, match="read-only"):
+        irlab.profile(TILED, listeners=[Overwriting()])

@@ -65,4 +65,6 @@ class BulkListener(Listener):
         if batch.block_count > 1 and (by_block == by_block[:, :1]).all():
             addresses = by_block[:, 0].reshape(-1, batch.warp_size)
             repeats *= batch.block_count
-        self.count(example, addresses, repeats.repeat(len(addresses) // len(accesses)))
+        warps_per_access = len(addresses) // len(accesses)
+        repeats_by_warp = np.repeat(repeats, warps_per_access)
+        self.count(example, addresses, repeats_by_warp)

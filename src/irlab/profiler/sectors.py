@@ -18,14 +18,14 @@ SECTOR_BYTES = 32
 
 def sectors_touched(addresses: Array, width: int) -> tuple[Array, Array]:
     """For each warp of [warp, lane], the sectors that it touches and the fewest that would do."""
-    starts = np.sort(addresses, axis=1)  # so each lane need only be compared with the one before
-    is_active = starts != INACTIVE
-    ends = np.where(is_active, starts + width, 0)
-    covered_up_to = np.zeros_like(ends)
-    covered_up_to[:, 1:] = ends[:, :-1]
+    # Once sorted, a lane adds only what lies past the end of the lane before it.
+    starts = np.sort(addresses, axis=1)
+    ends = np.where(starts == INACTIVE, 0, starts + width)  # idle lanes come first, and add nothing
+    previous_ends = np.zeros_like(ends)
+    previous_ends[:, 1:] = ends[:, :-1]
 
-    new_bytes = ends - np.maximum(starts, covered_up_to)
-    first_new_sector = np.maximum(starts // SECTOR_BYTES, _whole_sectors(covered_up_to))
+    new_bytes = ends - np.maximum(starts, previous_ends)
+    first_new_sector = np.maximum(starts // SECTOR_BYTES, _whole_sectors(previous_ends))
     new_sectors = _whole_sectors(ends) - first_new_sector
     return new_sectors.sum(axis=1), _whole_sectors(new_bytes.sum(axis=1))
 

@@ -1,7 +1,8 @@
 """What a kernel's run is made of: accesses, barriers and branches, each for many warps at once.
 
-An event's arrays are indexed [warp, lane] over all warps of its batch, block after block. They
-never change, so a listener may keep them. Events come in the order in which the threads run.
+An event's arrays are indexed [warp, lane] over all warps of its batch, block after block. They are
+read-only, and a listener may keep them; `batch.iterations` holds only during the call. Events come
+in the order in which the threads run, except that all tests of a counted loop come before its body.
 """
 
 from collections.abc import Sequence

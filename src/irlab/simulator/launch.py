@@ -170,10 +170,12 @@ class Batch:
         return self.thread_in_block < self.block.size
 
     def by_warp(self, per_thread: Array) -> Array:
-        """The values as [warp, lane]. A single value stands for all threads."""
+        """The values as [warp, lane], and read-only. A single value stands for all threads."""
         if len(per_thread) == 1:
             per_thread = per_thread.repeat(len(self.threads))
-        return per_thread.reshape(-1, self.warp_size)
+        by_warp = per_thread.reshape(-1, self.warp_size)
+        by_warp.setflags(write=False)
+        return by_warp
 
     def describe(self, thread: int) -> str:
         """Which thread this is and where its loops are, for a message."""

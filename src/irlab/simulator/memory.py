@@ -32,7 +32,7 @@ class Buffer:
     size: int | None  # of one copy in bytes, if that is known
     element_bytes: int
     shape: tuple[int, ...] | None = None  # if the elements lie row after row
-    start: int = 0  # its address within its space, which decides the banks and the sectors
+    start: int = 0  # its address within its space, if the program fixes one; MLIR does not
 
     def __post_init__(self) -> None:
         self._copies = 1

@@ -1,4 +1,8 @@
-"""From a memref and its indices to addresses: where each lane points, and whether it may."""
+"""From a memref and its indices to addresses: where each lane points, and whether it may.
+
+An op's Footprint says which elements it covers, going by its text. Each execution has a Reach,
+which adds the threads' addresses, and is told to the listeners as one Access for each instruction.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import cast
@@ -43,12 +47,13 @@ class Addressing:
         if machine.unknown_condition:
             machine.is_sure_to_run(self.op, self._space(machine, view))
             return None
-        # This is the simulator's hottest path, so it looks in the memo by itself.
+        # The next lines are `reach = self._reach(...)`, skipped if the operands are the very
+        # same objects as at some earlier time. Memo.recall does that too, but this path is hot.
         indices = operands[self._indices_at]
         key = (self, id(machine.active), id(view), id(mask), *map(id, indices))
         found = machine.memo.results.get(key)
         if found:
-            reach = found[0]
+            reach, _inputs = found
         else:
             reach = self._reach(machine, view, mask, indices)
             inputs = machine.active, view, mask, indices
@@ -185,8 +190,8 @@ class Addressing:
         is_aligned = reach.view.is_whole and width == footprint.element_bytes
         instructions = []
         for piece in range(addresses.shape[1]):
-            starts = addresses[:, piece].reshape(-1, batch.warp_size)
-            active = is_moved[:, piece].reshape(-1, batch.warp_size)
+            starts = batch.by_warp(addresses[:, piece])
+            active = batch.by_warp(is_moved[:, piece])
             access = Access(site, batch, buffer.space, kind, width, buffer, starts, active)
             if buffer.space == "shared" and not is_aligned:
                 self._check_alignment(machine, reach, access)

@@ -1,4 +1,4 @@
-"""Regions of several blocks, joined by `cf.br` and `cf.cond_br`.
+"""Running a region, which may be several basic blocks joined by `cf.br` and `cf.cond_br`.
 
 Each thread waits at some block. The blocks run one at a time, each for the threads that wait there,
 in an order that lets threads which have parted meet again.
@@ -11,7 +11,7 @@ import numpy as np
 
 from irlab.ir import Block, Op, Region, Value
 from irlab.ir.arrays import Array
-from irlab.simulator.mlir.branches import false_as_one, threads_by_way
+from irlab.simulator.mlir.branches import then_or_else, threads_by_way
 from irlab.simulator.mlir.machine import Machine
 from irlab.simulator.mlir.values import RuntimeValue, Unknown, all_merged, merged
 from irlab.simulator.reconvergence import in_running_order, schedule
@@ -95,7 +95,7 @@ class _Walk:
             return condition
         split = len(branch.group("if_true"))
         arguments = both[:split], both[split:]
-        for way, threads in threads_by_way(machine.active, false_as_one(condition)):
+        for way, threads in threads_by_way(machine.active, then_or_else(condition)):
             self._send(branch.successors[way], Arrival(threads, arguments[way]))
         return None
 

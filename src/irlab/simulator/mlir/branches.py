@@ -28,8 +28,8 @@ def threads_by_way(active: Array, ways: Array) -> list[tuple[int, Array]]:
     return [(way, active & (ways == way)) for way in taken]
 
 
-def false_as_one(condition: Array) -> Array:
-    """The way for an i1: 0 is the `then` side, and 1 the `else` side."""
+def then_or_else(condition: Array) -> Array:
+    """The way that each thread takes: 0 for the `then` side, and 1 for the `else` side."""
     return np.where(condition, 0, 1)
 
 
@@ -41,7 +41,7 @@ def _run_ways(machine: Machine, op: Op, ways: Array | Unknown) -> Outcome:
     results: list[RuntimeValue] = []
     for way, threads in machine.memo.recall(threads_by_way, machine.active, ways):
         own = _run_way(machine, op.regions[way], threads)
-        results = all_merged(threads, own, results) if results and own else own
+        results = all_merged(threads, own, results) if results else own
     return results
 
 
@@ -57,7 +57,7 @@ def scf_if(op: Op) -> Action:
     def action(machine: Machine, condition: Array | Unknown) -> Outcome:
         if isinstance(condition, Unknown):
             return _run_ways(machine, op, condition)
-        return _run_ways(machine, op, machine.memo.recall(false_as_one, condition))
+        return _run_ways(machine, op, machine.memo.recall(then_or_else, condition))
 
     return action
 
@@ -75,7 +75,7 @@ def affine_if(op: Op) -> Action:
         if isinstance(sides, Unknown):
             return _run_ways(machine, op, sides)
         lowest = functools.reduce(np.minimum, sides, same_for_all(0))
-        return _run_ways(machine, op, false_as_one(lowest >= 0))
+        return _run_ways(machine, op, then_or_else(lowest >= 0))
 
     return action
 

@@ -10,12 +10,13 @@ import numpy as np
 
 from irlab.ir import Block, IRError, Op, Region, Value
 from irlab.ir.arrays import Array
+from irlab.rules.mistakes import raised_at
 from irlab.simulator.events import Access, Branch, Listener, Site, Topic, Uncertain, overriding
 from irlab.simulator.launch import Batch, Iteration
 from irlab.simulator.memory import Buffer, Space
 from irlab.simulator.mlir.memo import Memo
 from irlab.simulator.mlir.sites import Sites, is_shared
-from irlab.simulator.mlir.values import RuntimeValue, Unknown, View, as_rows
+from irlab.simulator.mlir.values import RuntimeValue, Unknown, View, as_rows, first_unknown
 from irlab.simulator.options import Options
 
 # An action takes the machine and the operands. It gives the result, or a list of them.
@@ -38,7 +39,7 @@ class Simulation:
     options: Options
     listeners: Sequence[Listener]
     sites: Sites
-    plan: Callable[[Op], Step]
+    plan: Callable[[Op], Step]  # planning.plan, which this module cannot import
     grid: Sequence[RuntimeValue] = ()
     shared_bytes: int | None = None  # of dynamic shared memory
     named: dict[object, View] = field(default_factory=dict)  # globals and shared allocations
@@ -100,25 +101,21 @@ class Machine:
         return [values[operand] for operand in terminator.operands]
 
     def perform(self, steps: Sequence[Step]) -> None:
+        """Run ops one after the other, each for all threads, and store their results."""
         values = self.values
         for op, action, takes_unknown in steps:
-            operands = []
-            outcome: Outcome = None
-            for operand in op.operands:
-                value = values[operand]
-                if type(value) is Unknown and not takes_unknown:
-                    outcome = value
-                    break
-                operands.append(value)
-            else:
-                try:
+            operands = [values[operand] for operand in op.operands]
+            outcome: Outcome = None if takes_unknown else first_unknown(operands)
+            try:
+                if outcome is None:
                     outcome = action(self, *operands)
-                except Unknown as unknown:
-                    outcome = unknown.with_traceback(None)
-                except IRError:
+            except Unknown as unknown:  # raised by an action that gives up part of the way
+                outcome = unknown.with_traceback(None)
+            except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
+                is_in_users_listener = raised_at(error) is not None
+                if isinstance(error, IRError) or is_in_users_listener:
                     raise
-                except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
-                    raise _makes_no_sense(op) from error
+                raise _makes_no_sense(op) from error
             if isinstance(outcome, list):
                 values.update(zip(op.results, outcome, strict=False))
             elif outcome is not None:

@@ -1,4 +1,8 @@
-"""A table from the name of an op to what running it does."""
+"""A table from the name of an op to what running it does.
+
+An entry is a planner. It is called once for an op, reads its text, and returns an action, which is
+called at each execution with the machine and the operands' values.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
