@@ -141,7 +141,7 @@ def test_a_fault_in_a_later_block_names_it():
     ("options", "message"),
     [
         ({"grid": "all"}, "does not give the size of @k's grid"),
-        ({"grid": "4x0"}, "a grid size is one to three whole numbers"),
+        ({"grid": "4x0"}, "other than 'all' is one to three whole numbers"),
         ({"grid": (65535, 65535)}, "over irlab's limit"),
         ({"grid": 4, "block_id": 1}, "cannot have a block id"),
         ({"shared_mem": -1}, "a number of bytes"),

@@ -94,7 +94,9 @@ class Launch:
             raise LaunchError("a grid runs all its blocks, so it cannot have a block id too")
         if isinstance(grid, str) and grid.strip() == WHOLE_GRID:
             return cls(None, block_size, named, shared_mem)
-        return cls(Dim3.of(grid, "grid size"), block_size, named, shared_mem)
+        return cls(
+            Dim3.of(grid, f"grid size other than '{WHOLE_GRID}'"), block_size, named, shared_mem
+        )
 
 
 def named_arguments(texts: Sequence[str]) -> dict[str, str]:

@@ -142,6 +142,7 @@ class _KernelRun:
             first_arguments = self._ids(machine)
         buffers = self._own_buffers(machine, len(first_arguments))
         run_region(machine, self.kernel.op.regions[0], first_arguments + buffers)
+        machine.memo.results.clear()  # it refers to the machine, so neither would be freed at once
 
     # The grid and the block
 
