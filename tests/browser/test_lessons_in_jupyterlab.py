@@ -25,6 +25,7 @@ UNNAMED = """[...document.querySelectorAll(
   .map((each) => each.outerHTML)"""
 TOO_WIDE = """[...document.querySelectorAll(".irlab")]
   .filter((each) => each.scrollWidth > each.clientWidth + 2).length"""
+IS_AT_LAST_OPTION = "(control) => control.selectedIndex === control.length - 1"
 MOVES = {
     "[role=slider]": "ArrowRight",
     "select": "ArrowDown",
@@ -46,7 +47,7 @@ def move_controls(explorer):
         controls = explorer.locator(f"{selector}:not(.irlab *)").filter(visible=True)
         for control in controls.element_handles()[:2]:
             if control.is_visible() and control.is_enabled():
-                control.press(key)
+                control.press("ArrowUp" if control.evaluate(IS_AT_LAST_OPTION) else key)
                 moved += 1
     return moved
 

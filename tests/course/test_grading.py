@@ -317,7 +317,11 @@ def test_an_interrupted_run_carries_on(tmp_path):
         source = f"open({str(log)!r}, 'a').write('{number}')\ndef bank(a):\n    return a // 4 % 32"
         (submissions / f"{number}/a.ipynb").write_bytes(with_cells(answer_bank_of=source))
     first = subprocess.Popen(
-        command(submissions, out, "--jobs=1"), stderr=subprocess.PIPE, text=True
+        command(submissions, out, "--jobs=1"),
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell's background job, as the tests may be, inherits an ignored Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     while not list(out.glob("marks/*.json")):
         assert first.poll() is None

@@ -96,8 +96,8 @@ define(
         "Work out one execution by lesson 07's rule, then multiply by the 32 steps.",
         "In the last, lanes 0 and 1 take the same column of two rows.",
     ],
-    explanation="A profile is the rule of lesson 07, added up over every warp and every turn of "
-    "every loop.",
+    explanation="A profile is the rule of lesson 07, added up over every warp and every "
+    "iteration of every loop.",
     draw=failing_prediction(draw_step),
 )
 define(
