@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import reduce
+from typing import TypeGuard
 
 import numpy as np
 
@@ -25,6 +26,10 @@ def _constant(number: int) -> Formula:
     return lambda _: value
 
 
+def _is_power_of_two(expression: Expression) -> TypeGuard[int]:
+    return isinstance(expression, int) and expression > 0 and expression.bit_count() == 1
+
+
 def _formula(expression: Expression, map: AffineMap) -> Formula:
     """Turn an expression into a function, so that its tree is taken apart only once."""
     if isinstance(expression, int):
@@ -33,6 +38,9 @@ def _formula(expression: Expression, map: AffineMap) -> Formula:
         return operator.itemgetter(map.input_position(expression))
     operate = ON_ARRAYS[expression.operator]
     left = _formula(expression.left, map)
+    if expression.operator == "mod" and _is_power_of_two(expression.right):
+        low_bits = uniform(expression.right - 1)  # a mask is far quicker than a division
+        return lambda inputs: left(inputs) & low_bits
     right = _formula(expression.right, map)
     return lambda inputs: operate(left(inputs), right(inputs))
 

@@ -10,7 +10,7 @@ from irlab.simulator import Access, Listener
 
 MOST_ACCESSES = 1024
 MOST_LANES = 2**21
-WARPS_AT_ONCE = 4096  # few enough to stay in the processor's cache
+WARPS_AT_ONCE = 1024  # few enough to stay in the processor's cache
 
 
 class BulkListener(Listener):
@@ -57,7 +57,8 @@ class BulkListener(Listener):
         batch = example.batch
         addresses = np.concatenate([access.addresses for access in accesses])
         active = np.concatenate([access.active for access in accesses])
-        addresses = np.where(active, addresses + example.buffer.start, INACTIVE)
+        addresses += example.buffer.start
+        addresses[~active] = INACTIVE
         repeats = np.array([self._repeats[access] for access in accesses])
 
         # The blocks of a batch mostly make the same shared accesses, and then one stands for all.

@@ -23,6 +23,7 @@ from irlab.simulator.mlir.values import RuntimeValue, Unknown, View, first_unkno
 from irlab.words import counted
 
 LARGEST_SHARED = 2**31 - 2**16  # bytes, so that a shared address fits in 32 bits
+UNSIGNED = np.dtype(np.uint64)
 PART_OF_A_VECTOR = "a lane moves only part of a vector, and how that is done is up to the lowering"
 
 
@@ -86,8 +87,8 @@ class Addressing:
             return self._give_up(machine, view, mapped)
         if unknown := first_unknown([view, *mapped, mask]):
             return self._give_up(machine, view, unknown)
-        assert isinstance(view, View) and not isinstance(mask, Unknown | View)
-        indices = cast(Sequence[Array], mapped)
+        assert isinstance(view, View) and (mask is None or isinstance(mask, np.ndarray))
+        indices = cast("Sequence[Array]", mapped)
         may_overrun = self.footprint.may_overrun
         if may_overrun and any(view.sizes[dim] is None for dim in may_overrun):
             edge = Unknown(f"the size of {self.memref}, at which the transfer stops")
@@ -95,9 +96,7 @@ class Addressing:
                 return self._give_up(machine, view, edge)
             machine.tell_uncertain(self.op, view.buffer.space, f"its address depends on {edge}")
 
-        starts = view.offset
-        for index, stride in zip(indices, view.strides, strict=True):
-            starts = starts + index * stride
+        starts = view.address_of(indices)
         if len(starts) == 1:
             starts = starts.repeat(len(machine.active))
         enabled = self._enabled(machine, view, indices, mask)
@@ -134,9 +133,10 @@ class Addressing:
         """A quick test that nearly every access passes: even idle lanes point into the buffer."""
         if not view.is_whole or view.buffer.size is None or view.buffer.size > LARGEST_SHARED:
             return False
-        for index, size, extent in zip(indices, view.sizes, self.footprint.extents, strict=True):
-            as_unsigned = index.view(np.uint64)  # so that a negative index is huge
-            if not isinstance(size, int) or int(as_unsigned[as_unsigned.argmax()]) + extent > size:
+        for dim, size in enumerate(view.sizes):
+            index = indices[dim].view(UNSIGNED)  # so that a negative index is huge
+            highest = index.item(index.argmax())
+            if not isinstance(size, int) or highest + self.footprint.extents[dim] > size:
                 return False
         return True
 

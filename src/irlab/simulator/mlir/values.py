@@ -5,7 +5,7 @@ that. Integers of any width are int64, sign-extended. No array is ever changed i
 """
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -37,6 +37,13 @@ class View:
     strides: list[int]
     is_whole: bool = False  # so that an index within the sizes is within the buffer
 
+    def address_of(self, indices: Sequence[Array]) -> Array:
+        """For each thread, the byte at which the element with these indices starts."""
+        terms = [indices[dim] * stride for dim, stride in enumerate(self.strides)]
+        if self.offset is not ZERO or not terms:
+            terms.append(self.offset)
+        return functools.reduce(np.add, terms)
+
 
 RuntimeValue = Array | View | Unknown
 
@@ -52,6 +59,9 @@ def first_unknown(values: Iterable[object]) -> Unknown | None:
 def same_for_all(number: int) -> Array:
     """An integer that all threads share. Equal numbers give one object, for the memo's sake."""
     return np.array([number], np.int64)
+
+
+ZERO = same_for_all(0)
 
 
 def the_same_number(value: object) -> int | None:
