@@ -6,7 +6,6 @@ folder, and the draft then takes the file's name in one step. Missing folders ar
 
 import errno
 import os
-import secrets
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -66,7 +65,7 @@ def _draft_beside(
     path: Path, contents: bytes, like: os.stat_result | None = None
 ) -> Iterator[Path]:
     """Gives a hidden file that holds the contents, and removes it unless it has been renamed."""
-    draft = path.with_name(f".irlab-{secrets.token_hex(8)}.part")
+    draft = path.with_name(f".irlab-{os.urandom(8).hex()}.part")
     try:
         with draft.open("xb") as file:
             if like:

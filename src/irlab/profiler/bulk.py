@@ -8,9 +8,9 @@ from irlab.banks.cost import INACTIVE
 from irlab.ir.arrays import Array
 from irlab.simulator import Access, Listener
 
-MOST_ACCESSES = 1024
+MOST_ACCESSES = 256
 MOST_LANES = 2**21
-WARPS_AT_ONCE = 1024  # few enough to stay in the processor's cache
+WARPS_AT_ONCE = 512  # few enough to stay in the processor's cache
 
 
 class BulkListener(Listener):

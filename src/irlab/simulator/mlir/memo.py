@@ -11,7 +11,7 @@ from typing import TypeVar, cast
 Result = TypeVar("Result")
 Key = tuple[object, ...]
 
-MOST_RESULTS = 1024
+MOST_RESULTS = 512
 MOST_NUMBERS = 2**22  # in all results together, each taken to have one for every thread
 
 
