@@ -1,11 +1,14 @@
 """The `irlab` command. This module imports little, since only `main` handles Ctrl-C."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 INTERRUPTED = 130  # the exit status that shells give to Ctrl-C
+YOUNG_OBJECTS = 50_000  # between two runs of the garbage collector; Python's own figure is 700
 
 
 class CommandError(Exception):
@@ -31,6 +34,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             from irlab.cli import commands
         if argv is None:
             argv = sys.argv[1:]
+            # The process is ours. Looking for garbage while it starts and as it ends took a tenth
+            # of a short command's time.
+            gc.set_threshold(YOUNG_OBJECTS)
+            atexit.register(gc.freeze)
         return commands.run(list(argv))
     except KeyboardInterrupt:
         return INTERRUPTED
