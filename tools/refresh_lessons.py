@@ -10,8 +10,9 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
+from irlab.saving import LIVE_WIDGET
+
 LESSONS = Path(__file__).parents[1] / "notebooks"
-LIVE_WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def refresh(path: Path) -> None:

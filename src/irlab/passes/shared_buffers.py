@@ -13,7 +13,7 @@ from irlab.ir import MemRefType, Op, Value
 from irlab.ir.arrays import byte_size
 from irlab.ir.structure import find_symbol
 from irlab.passes.alignment import UNKNOWN, Multiple, multiple_of
-from irlab.simulator.mlir.sites import is_shared
+from irlab.simulator.mlir.sites import KERNELS, is_shared
 
 # An affine op's indices must stay affine, and XOR is not. So each becomes its plain twin.
 PLAIN_TWIN = {
@@ -31,7 +31,6 @@ ACCESSES = {
     "nvgpu.device_async_copy",
 }
 ALLOCATIONS = ("memref.alloc", "memref.alloca", "gpu.dynamic_shared_memory")
-KERNELS = ("gpu.launch", "gpu.func")
 
 
 @dataclass(frozen=True)

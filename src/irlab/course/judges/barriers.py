@@ -14,9 +14,9 @@ import numpy as np
 from irlab.ir import Module, Op
 from irlab.ir.structure import find_symbol
 from irlab.profiler import Profile, Trace
+from irlab.simulator.mlir.sites import KERNELS
 
 BARRIERS = ("gpu.barrier", "nvvm.barrier0")
-KERNELS = ("gpu.launch", "gpu.func")
 LOOPS = ("scf.for", "scf.while", "affine.for")
 WRITES = ("store", "cp.async")
 CONDITIONS = ("scf.if", "scf.index_switch", "affine.if")

@@ -13,10 +13,9 @@ from irlab.ir import Block, Op, Region, Value
 from irlab.ir.arrays import Array
 from irlab.simulator.mlir.branches import then_or_else, threads_by_way
 from irlab.simulator.mlir.machine import Machine
+from irlab.simulator.mlir.sites import KERNELS
 from irlab.simulator.mlir.values import RuntimeValue, Unknown, all_merged, merged
 from irlab.simulator.reconvergence import in_running_order, schedule
-
-KERNELS = ("gpu.launch", "gpu.func")
 
 
 class Arrival(NamedTuple):

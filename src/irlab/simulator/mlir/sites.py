@@ -3,6 +3,8 @@
 from irlab.ir import MemRefType, Op, Value
 from irlab.simulator.events import Site
 
+KERNELS = ("gpu.launch", "gpu.func")
+
 # These are given memrefs, but move no element.
 MOVE_NOTHING = (
     "memref.dealloc",

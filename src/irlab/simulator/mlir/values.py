@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from irlab.ir import MemRefType, Op
-from irlab.ir.arrays import Array
+from irlab.ir.arrays import Array, uniform
 from irlab.simulator.memory import Buffer
 
 Extent = int | Array | None  # the size of a dimension: the same for all, by thread, or not known
@@ -58,7 +58,7 @@ def first_unknown(values: Iterable[object]) -> Unknown | None:
 @functools.lru_cache(maxsize=4096)
 def same_for_all(number: int) -> Array:
     """An integer that all threads share. Equal numbers give one object, for the memo's sake."""
-    return np.array([number], np.int64)
+    return uniform(number)
 
 
 ZERO = same_for_all(0)
